@@ -1,0 +1,4 @@
+subdir('lib')
+subdir('ctl')
+subdir('icd')
+subdir('examples')

@@ -1,0 +1,3 @@
+subdir('common')
+subdir('worker')
+subdir('broker')
