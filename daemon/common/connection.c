@@ -1,0 +1,533 @@
+#include "daemon/common/connection.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "proto/clock.h"
+#include "proto/descriptor.h"
+#include "proto/inbox.h"
+#include "proto/ring.h"
+
+/* One turn reads about this much, so that a busy peer cannot shut out the others. */
+#define TURN_BYTES (16 * KIB)
+#define KEPT_OUTPUT_BYTES (2 * LIMIT_INLINE_BYTES)
+
+struct passing {
+    struct list link;
+    uint64_t position;
+    int descriptor;
+};
+
+struct connection {
+    uv_poll_t poll;
+    struct switchboard *board;
+    const struct connection_hooks *hooks;
+    void *owner;
+    int socket;
+    int polled_events;
+    bool paused;
+    bool closing;
+    bool was_backed_up;
+    struct failure *violation;
+    struct list due;
+
+    struct inbox inbox;
+    struct descriptors received;
+
+    msgpack_sbuffer output;
+    size_t output_start;
+    uint64_t unread_limit;
+    /* Positions count every byte ever sent. */
+    uint64_t position;
+    uint64_t ring_position;
+    struct list passings;
+
+    struct shared_memory memory;
+    struct ring ring;
+    struct list awake;
+    uint64_t heard_at;
+    bool doorbell;
+};
+
+static void make_due(struct connection *connection)
+{
+    if (!list_is_linked(&connection->due))
+        list_append(&connection->board->due, &connection->due);
+}
+
+void connection_close(struct connection *connection)
+{
+    if (!connection || connection->closing)
+        return;
+    connection->closing = true;
+    make_due(connection);
+}
+
+static void close_for(struct connection *connection, const struct failure *violation)
+{
+    if (connection->closing)
+        return;
+    connection_refuse(connection, (struct call){0}, violation);
+    connection->violation = malloc(sizeof *violation);
+    if (connection->violation)
+        *connection->violation = *violation;
+    connection_close(connection);
+}
+
+static void close_because(struct connection *connection, const char *message)
+{
+    struct failure failure;
+    failure_set(&failure, ERROR_BAD_FRAME, 0, "%s", message);
+    close_for(connection, &failure);
+}
+
+size_t connection_backlog(const struct connection *connection)
+{
+    return connection->output.size - connection->output_start;
+}
+
+bool connection_is_backed_up(const struct connection *connection)
+{
+    return connection_backlog(connection) >= connection->unread_limit;
+}
+
+bool connection_has_ring(const struct connection *connection)
+{
+    return connection->ring.header != NULL;
+}
+
+static bool is_listening(const struct connection *connection)
+{
+    return !connection->closing && !connection->paused && !connection_is_backed_up(connection);
+}
+
+static void deliver(struct connection *connection)
+{
+    struct message message;
+    struct failure failure;
+    while (is_listening(connection)) {
+        enum frame_status status = inbox_next(&connection->inbox, &message, &failure);
+        if (status == FRAME_BAD)
+            close_for(connection, &failure);
+        if (status != FRAME_WHOLE)
+            return;
+        connection->board->messages++;
+        connection->hooks->message(connection->owner, &message);
+    }
+    make_due(connection);
+}
+
+/* The number of bytes that came, which is 0 also when the connection ends. */
+static size_t receive(struct connection *connection, void *data, size_t size)
+{
+    ssize_t length = descriptor_receive(connection->socket, data, size, &connection->received);
+    if (length < 0 && errno == EOVERFLOW)
+        close_because(connection, "too many descriptors came without requests that take them");
+    else if (length == 0 || (length < 0 && errno != EAGAIN))
+        connection_close(connection);
+    return length > 0 ? (size_t)length : 0;
+}
+
+static void read_turn(struct connection *connection)
+{
+    /* A large frame comes in larger bites. */
+    size_t held = inbox_rest(&connection->inbox).size;
+    size_t wanted = held > TURN_BYTES ? 16 * TURN_BYTES : TURN_BYTES;
+    size_t room;
+    char *data = inbox_reserve(&connection->inbox, wanted, &room);
+    if (!data) {
+        connection_close(connection);
+        return;
+    }
+    ssize_t length = connection_has_ring(connection)
+                         ? ring_read(&connection->ring, data, wanted, &connection->doorbell)
+                         : (ssize_t)receive(connection, data, wanted);
+    if (length < 0) {
+        close_because(connection, "the ring's counters are impossible");
+        return;
+    }
+    inbox_commit(&connection->inbox, (size_t)length);
+    if (connection->doorbell)
+        make_due(connection);
+    deliver(connection);
+}
+
+static void wake(struct connection *connection)
+{
+    connection->heard_at = clock_now();
+    if (list_is_linked(&connection->awake))
+        return;
+    ring_stay_awake(&connection->ring);
+    list_append(&connection->board->awake, &connection->awake);
+    connection->board->awake_count++;
+}
+
+static void put_to_sleep(struct connection *connection)
+{
+    connection->board->awake_count -= list_is_linked(&connection->awake);
+    list_remove(&connection->awake);
+}
+
+static void on_poll(uv_poll_t *poll, int status, int events)
+{
+    struct connection *connection = CONTAINER_OF(poll, struct connection, poll);
+    if (status < 0) {
+        connection_close(connection);
+    } else if (connection_has_ring(connection)) {
+        char doorbells[256];
+        /* The last frames of a peer that has gone still count. */
+        if (events & UV_DISCONNECT && is_listening(connection))
+            read_turn(connection);
+        if (!(events & UV_DISCONNECT && is_listening(connection) &&
+              ring_is_readable(&connection->ring)))
+            receive(connection, doorbells, sizeof doorbells);
+        connection->board->messages++;
+        make_due(connection);
+    } else if (is_listening(connection) && events & (UV_READABLE | UV_DISCONNECT)) {
+        read_turn(connection);
+    } else if (events & UV_DISCONNECT) {
+        connection_close(connection);
+    }
+    if (events & UV_WRITABLE)
+        make_due(connection);
+}
+
+static bool uses_socket(const struct connection *connection)
+{
+    return connection->position < connection->ring_position;
+}
+
+/* Sends up to the next place where a descriptor or the ring begins. */
+static ssize_t send_to_socket(struct connection *connection, const char *data, size_t size)
+{
+    uint64_t end = connection->ring_position;
+    struct passing *attached = NULL;
+    LIST_EACH (node, &connection->passings) {
+        struct passing *passing = CONTAINER_OF(node, struct passing, link);
+        if (passing->position > connection->position) {
+            end = passing->position;
+            break;
+        }
+        attached = passing;
+    }
+    if (size > end - connection->position)
+        size = end - connection->position;
+    ssize_t length =
+        descriptor_send(connection->socket, data, size, attached ? attached->descriptor : -1);
+    if (length > 0 && attached) {
+        list_remove(&attached->link);
+        descriptor_close(&attached->descriptor);
+        free(attached);
+    }
+    return length < 0 && errno == EAGAIN ? 0 : length;
+}
+
+static void compact_output(struct connection *connection)
+{
+    msgpack_sbuffer *output = &connection->output;
+    size_t backlog = connection_backlog(connection);
+    if (backlog == 0 && output->alloc > KEPT_OUTPUT_BYTES) {
+        msgpack_sbuffer_destroy(output);
+        msgpack_sbuffer_init(output);
+    } else if (connection->output_start <= backlog) {
+        return;
+    } else {
+        memmove(output->data, output->data + connection->output_start, backlog);
+    }
+    output->size = backlog;
+    connection->output_start = 0;
+}
+
+static void flush(struct connection *connection)
+{
+    while (connection_backlog(connection) > 0) {
+        const char *data = connection->output.data + connection->output_start;
+        size_t size = connection_backlog(connection);
+        ssize_t length = uses_socket(connection)
+                             ? send_to_socket(connection, data, size)
+                             : ring_write(&connection->ring, data, size, &connection->doorbell);
+        if (length < 0) {
+            /* The peer takes no more, but what it has sent is still read, up to its end. */
+            if (!uses_socket(connection) || (errno != EPIPE && errno != ECONNRESET))
+                connection_close(connection);
+            length = (ssize_t)size;
+        }
+        if (length == 0 && (uses_socket(connection) || ring_await_room(&connection->ring)))
+            break;
+        connection->output_start += (size_t)length;
+        connection->position += (size_t)length;
+    }
+    compact_output(connection);
+    /* A doorbell that does not fit is not needed: earlier ones are still unread. */
+    if (connection->doorbell && !uses_socket(connection))
+        (void)descriptor_send(connection->socket, "", 1, -1);
+    connection->doorbell = false;
+}
+
+static void update_poll(struct connection *connection)
+{
+    int events = UV_DISCONNECT;
+    if (is_listening(connection) || connection_has_ring(connection))
+        events |= UV_READABLE;
+    if (connection_backlog(connection) > 0 && uses_socket(connection))
+        events |= UV_WRITABLE;
+    if (events != connection->polled_events)
+        uv_poll_start(&connection->poll, events, on_poll);
+    connection->polled_events = events;
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    free(CONTAINER_OF(handle, struct connection, poll));
+}
+
+static void finish(struct connection *connection)
+{
+    /* Stopped first: the owner may give a duplicate of the socket to another connection. */
+    uv_close((uv_handle_t *)&connection->poll, on_handle_closed);
+    connection->hooks->closed(connection->owner, connection->violation);
+    list_remove(&connection->due);
+    put_to_sleep(connection);
+    for (struct list *node; (node = list_pop(&connection->passings));) {
+        struct passing *passing = CONTAINER_OF(node, struct passing, link);
+        descriptor_close(&passing->descriptor);
+        free(passing);
+    }
+    descriptor_close(&connection->socket);
+    descriptors_deinit(&connection->received);
+    inbox_deinit(&connection->inbox);
+    msgpack_sbuffer_destroy(&connection->output);
+    shared_memory_deinit(&connection->memory);
+    free(connection->violation);
+}
+
+static void service(struct connection *connection)
+{
+    connection->was_backed_up |= connection_is_backed_up(connection);
+    flush(connection);
+    if (connection->closing) {
+        finish(connection);
+        return;
+    }
+    if (connection->was_backed_up && !connection_is_backed_up(connection)) {
+        connection->was_backed_up = false;
+        if (connection->hooks->drained)
+            connection->hooks->drained(connection->owner);
+    }
+    update_poll(connection);
+    if (!is_listening(connection))
+        return;
+    /* An answer makes the peer's next message likely. */
+    if (connection_has_ring(connection))
+        wake(connection);
+    deliver(connection);
+}
+
+void switchboard_service(struct switchboard *board)
+{
+    for (struct list *node; (node = list_pop(&board->due));)
+        service(CONTAINER_OF(node, struct connection, due));
+}
+
+void switchboard_poll(struct switchboard *board, uint64_t now, uint64_t patience)
+{
+    LIST_EACH (node, &board->awake) {
+        struct connection *connection = CONTAINER_OF(node, struct connection, awake);
+        if (!is_listening(connection)) {
+            put_to_sleep(connection);
+        } else if (ring_is_readable(&connection->ring)) {
+            connection->heard_at = now;
+            read_turn(connection);
+        } else if (patience == 0 || now >= connection->heard_at + patience) {
+            if (ring_await_data(&connection->ring))
+                put_to_sleep(connection);
+        }
+    }
+}
+
+static void on_prepare(uv_prepare_t *prepare)
+{
+    switchboard_service(CONTAINER_OF(prepare, struct switchboard, prepare));
+}
+
+void switchboard_init(struct switchboard *board, uv_loop_t *loop)
+{
+    *board = (struct switchboard){0};
+    list_init(&board->due);
+    list_init(&board->awake);
+    uv_prepare_init(loop, &board->prepare);
+    uv_prepare_start(&board->prepare, on_prepare);
+    uv_unref((uv_handle_t *)&board->prepare);
+}
+
+void switchboard_deinit(struct switchboard *board)
+{
+    switchboard_service(board);
+    uv_close((uv_handle_t *)&board->prepare, NULL);
+}
+
+struct connection *connection_new(struct switchboard *board, int socket,
+                                  const struct connection_hooks *hooks, void *owner)
+{
+    struct connection *connection = malloc(sizeof *connection);
+    if (connection) {
+        *connection = (struct connection){
+            .board = board,
+            .hooks = hooks,
+            .owner = owner,
+            .socket = socket,
+            .unread_limit = LIMIT_UNREAD_BYTES,
+            .ring_position = UINT64_MAX,
+        };
+    }
+    if (!connection || uv_poll_init(board->prepare.loop, &connection->poll, socket) != 0) {
+        free(connection);
+        descriptor_close(&socket);
+        return NULL;
+    }
+    list_init(&connection->due);
+    list_init(&connection->awake);
+    list_init(&connection->passings);
+    inbox_init(&connection->inbox, LIMIT_FRAME_BYTES);
+    update_poll(connection);
+    return connection;
+}
+
+void connection_set_limits(struct connection *connection, uint64_t frame, uint64_t unread)
+{
+    connection->inbox.frame_limit = frame;
+    connection->unread_limit = unread;
+}
+
+void connection_pause(struct connection *connection, bool paused)
+{
+    if (!connection || connection->paused == paused)
+        return;
+    connection->paused = paused;
+    make_due(connection);
+}
+
+int connection_socket(const struct connection *connection)
+{
+    return connection->socket;
+}
+
+struct span connection_unread(const struct connection *connection)
+{
+    return inbox_rest(&connection->inbox);
+}
+
+void connection_inject(struct connection *connection, struct span bytes)
+{
+    if (bytes.size == 0)
+        return;
+    size_t room;
+    char *data = inbox_reserve(&connection->inbox, bytes.size, &room);
+    if (!data) {
+        connection_close(connection);
+        return;
+    }
+    memcpy(data, bytes.data, bytes.size);
+    inbox_commit(&connection->inbox, bytes.size);
+    make_due(connection);
+}
+
+int connection_take_descriptor(struct connection *connection)
+{
+    /* Beside a ring the descriptor comes by the socket, and was sent before its frame. */
+    char doorbells[256];
+    while (connection_has_ring(connection) && connection->received.count == 0 &&
+           receive(connection, doorbells, sizeof doorbells) > 0)
+        make_due(connection);
+    return descriptors_take(&connection->received);
+}
+
+void connection_pass_descriptor(struct connection *connection, int descriptor)
+{
+    struct passing *passing = connection && !connection->closing ? malloc(sizeof *passing) : NULL;
+    if (!passing) {
+        descriptor_close(&descriptor);
+        connection_close(connection);
+        return;
+    }
+    passing->position = connection->position + connection_backlog(connection);
+    passing->descriptor = descriptor;
+    list_append(&connection->passings, &passing->link);
+}
+
+void connection_start_ring(struct connection *connection, struct shared_memory memory, size_t size)
+{
+    connection->memory = memory;
+    connection->ring_position = connection->position + connection_backlog(connection);
+    ring_init(&connection->ring, memory.data, size, true);
+    make_due(connection);
+}
+
+void connection_advise(struct connection *connection, uint32_t spin_ns, bool crowded)
+{
+    struct ring_header *header = connection ? connection->ring.header : NULL;
+    if (!header)
+        return;
+    /* Written only on a change, to leave the cache line with the client. */
+    if (atomic_load_explicit(&header->spin_ns, memory_order_relaxed) != spin_ns)
+        atomic_store_explicit(&header->spin_ns, spin_ns, memory_order_relaxed);
+    if (atomic_load_explicit(&header->crowded, memory_order_relaxed) != crowded)
+        atomic_store_explicit(&header->crowded, crowded, memory_order_relaxed);
+}
+
+static void sent(struct connection *connection, bool packed)
+{
+    if (!packed)
+        connection_close(connection);
+    make_due(connection);
+}
+
+void connection_notify(struct connection *connection, const struct method *method,
+                       const void *params)
+{
+    if (connection && !connection->closing)
+        sent(connection, message_pack_notification(&connection->output, method, params));
+}
+
+void connection_reply(struct connection *connection, struct call call, const void *result)
+{
+    if (!connection || connection->closing || !call.is_request)
+        return;
+    if (message_pack_result(&connection->output, call.id, call.method, result)) {
+        make_due(connection);
+        return;
+    }
+    struct failure failure;
+    failure_set(&failure, ERROR_LIMIT_EXCEEDED, 0, "the answer is too large for one message (%s)",
+                text_size(LIMIT_FRAME_BYTES).text);
+    connection_refuse(connection, call, &failure);
+}
+
+void connection_reply_error(struct connection *connection, struct call call,
+                            const struct wire_error *error)
+{
+    if (!call.is_request)
+        connection_notify(connection, &methods[METHOD_error], error);
+    else if (connection && !connection->closing)
+        sent(connection, message_pack_error(&connection->output, call.id, error));
+}
+
+void connection_refuse(struct connection *connection, struct call call,
+                       const struct failure *failure)
+{
+    struct wire_error error = wire_error_from(failure);
+    connection_reply_error(connection, call, &error);
+}
+
+bool call_from_message(struct call *call, const struct message *message, const struct method *table,
+                       size_t count, struct failure *failure)
+{
+    *call = (struct call){.id = message->id, .is_request = message->kind == MESSAGE_REQUEST};
+    if (message->kind == MESSAGE_RESPONSE)
+        return fail(failure, ERROR_BAD_REQUEST, "a response came, but the daemon asks nothing");
+    call->method = method_find(table, count, message->method);
+    if (!call->method || call->method->role == ROLE_NOTICE)
+        return fail(failure, ERROR_UNKNOWN_METHOD, "there is no method \"%.*s\" (see describe)",
+                    SPAN_FORMAT(message->method));
+    return true;
+}

@@ -1,0 +1,7 @@
+daemon_common_library = static_library(
+  'daemon_common',
+  files('connection.c', 'control.c'),
+  dependencies: [proto, libuv],
+  implicit_include_directories: false,
+)
+daemon_common = declare_dependency(link_with: daemon_common_library, dependencies: [proto, libuv])
