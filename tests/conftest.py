@@ -1,0 +1,43 @@
+"""The fixtures and options that every pytest test shares."""
+
+import contextlib
+import os
+
+import pytest
+from harness import Daemon, build
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="also run the tests marked `long`")
+
+
+def pytest_configure(config):
+    build.prepare_environment(os.environ, distributing=bool(config.getoption("numprocesses", 0)))
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--long"):
+        return
+    long_tests = [item for item in items if item.get_closest_marker("long")]
+    config.hook.pytest_deselected(items=long_tests)
+    items[:] = [item for item in items if item not in long_tests]
+
+
+@pytest.fixture
+def start_daemon():
+    """Starts daemons, with the arguments of `Daemon`, that end with the test."""
+    with contextlib.ExitStack() as daemons:
+        yield lambda *arguments, **options: daemons.enter_context(Daemon(*arguments, **options))
+
+
+@pytest.fixture
+def daemon(start_daemon):
+    """A daemon with the default settings, for this test alone."""
+    return start_daemon()
+
+
+@pytest.fixture(scope="module")
+def module_daemon():
+    """One daemon for a file of tests that do not disturb each other."""
+    with Daemon() as shared:
+        yield shared

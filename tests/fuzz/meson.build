@@ -1,0 +1,27 @@
+# Each entry becomes the program fuzz-NAME, whose seeds are the files in corpus/NAME.
+fuzz_targets = {}
+if fs.exists('files/meson.build')
+  subdir('files')
+endif
+
+# scripts/fuzz sets up a build with libFuzzer. In any other, a target replays its seeds as a test.
+with_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
+fuzz_programs = []
+foreach name, target : fuzz_targets
+  program = executable(
+    'fuzz-' + name,
+    target['sources'],
+    with_libfuzzer ? [] : files('replay.c'),
+    dependencies: target['dependencies'],
+    include_directories: root_include,
+    implicit_include_directories: false,
+    link_args: with_libfuzzer ? ['-fsanitize=fuzzer'] : [],
+    export_dynamic: true,
+  )
+  fuzz_programs += program
+  seeds = meson.current_source_dir() / 'corpus' / name
+  test('seeds-' + name, program, args: seeds, env: test_environment, suite: 'fuzz', timeout: 120)
+endforeach
+if fuzz_programs.length() > 0
+  alias_target('fuzzers', fuzz_programs)
+endif

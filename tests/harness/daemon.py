@@ -1,0 +1,192 @@
+"""The build's clcd, on a socket and a state directory of its own."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import build
+from .client import Client
+from .process import children, descriptor_count, is_alive, resident_bytes, wait_until
+
+MIB = 1 << 20
+
+
+def environment_with(changes):
+    """This process's environment, where a change to None takes a variable out."""
+    merged = {**os.environ, **(changes or {})}
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+class Daemon:
+    """A context manager. Leaving it fails the test if the broker died by itself, does not stop in
+    order, or leaves a worker behind, or if a sanitizer wrote to the log.
+
+    `config` is the text of the configuration file, and `environment` holds changes to the
+    daemon's. `prefix` goes before its command line. Other options go to subprocess.Popen.
+    """
+
+    def __init__(self, config="", environment=None, *, start=True, prefix=(), **popen):
+        # Not pytest's tmp_path: that can be too long for a socket, and is closed to other users.
+        self.directory = Path(tempfile.mkdtemp(prefix="clcd-test-"))
+        self.directory.chmod(0o755)
+        self.socket = self.directory / "clcd.sock"
+        self.state = self.directory / "state"
+        self.config = self.directory / "clcd.conf"
+        self.config.write_text(config)
+        self.environment = dict(environment or {})
+        self.process = None
+        self._log = self.directory / "log"
+        self._log.touch()
+        self._start_on_entry = start
+        self._prefix = list(prefix)
+        self._popen = popen
+        self._clients = []
+
+    def __enter__(self):
+        try:
+            if self._start_on_entry:
+                self.start()
+        except BaseException:
+            self._discard()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        try:
+            for client in self._clients:
+                client.close()
+            if self.process:
+                self.stop()
+        finally:
+            self._discard()
+
+    def _discard(self):
+        if self.process:
+            self.kill()
+        log = self.log()
+        print(f"--- the log of clcd ---\n{log[-8000:]}")
+        shutil.rmtree(self.directory)
+        build.check_no_sanitizer_report(log)
+
+    @property
+    def pid(self):
+        return self.process.pid
+
+    @property
+    def command(self):
+        paths = ["--socket", self.socket, "--state-dir", self.state, "--config", self.config]
+        return [*self._prefix, build.CLCD, *paths]
+
+    def log(self):
+        """What the broker and its workers have printed, over all restarts."""
+        return self._log.read_text(errors="replace")
+
+    def start(self):
+        """Starts clcd, and returns once it answers."""
+        with self._log.open("ab") as log:
+            self.process = subprocess.Popen(
+                self.command,
+                env=environment_with(self.environment),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                **self._popen,
+            )
+        wait_until(self._answers, "clcd to answer")
+
+    def _answers(self):
+        assert self.process.poll() is None, f"clcd ended at its start:\n{self.log()}"
+        try:
+            with Client(self.socket) as client:
+                return client.hello()
+        except (FileNotFoundError, ConnectionError):
+            return False
+
+    def wait(self, signal_number=0):
+        """Waits for the broker and its workers to end, and returns the broker's exit status."""
+        workers = self.workers()
+        self.process.send_signal(signal_number)
+        status = self.process.wait(timeout=90)
+        self.process = None
+        wait_until(lambda: not any(map(is_alive, workers)), "the workers to end with the broker")
+        return status
+
+    def stop(self):
+        status = self.wait(signal.SIGTERM)
+        assert status == 0, f"clcd ended with status {status}:\n{self.log()[-4000:]}"
+
+    def kill(self):
+        self.wait(signal.SIGKILL)
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def workers(self):
+        """The pids of the broker's living children."""
+        return [pid for pid in children(self.pid) if is_alive(pid)]
+
+    def connect(self, hello=True, kind=Client):
+        """A connection to the broker, which is closed with the daemon at the latest."""
+        client = kind(self.socket)
+        self._clients.append(client)
+        return client.hello() if hello else client
+
+    def attach(self, kind=Client, **params):
+        """A connection to a worker."""
+        return self.connect(kind=kind).attach(**params)
+
+    def call(self, method, /, **params):
+        """One call to the broker, on a connection of its own."""
+        with Client(self.socket) as client:
+            return client.hello().call(method, **params)
+
+    def client_environment(self, changes=None):
+        """The whole environment for a program that should use this daemon."""
+        return environment_with({"CLCD_SOCKET": self.socket, **(changes or {})})
+
+    def run(self, *command, status=0, environment=None, **options):
+        """Runs a client and checks its exit status, unless `status` is None.
+
+        Options go to subprocess.run. Output is captured, and is text unless `text=False`.
+        """
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        if "input" not in options:
+            defaults["stdin"] = subprocess.DEVNULL
+        done = subprocess.run(
+            [str(word) for word in command],
+            env=self.client_environment(environment),
+            check=False,
+            **{**defaults, **options},
+        )
+        build.check_no_sanitizer_report(done.stderr)
+        assert status in (None, done.returncode), f"exit status {done.returncode}: {done.stderr}"
+        return done
+
+    def ctl(self, *arguments, **options):
+        return self.run(build.CLCDCTL, *arguments, **options)
+
+    def _holdings(self, pids):
+        # The broker has accepted every earlier connection once it answers this one.
+        pools = self.call("status")["pools"]
+        charged = sum(pool["memory"] for pool in pools)
+        return charged, sum(map(descriptor_count, pids)), sum(map(resident_bytes, pids))
+
+    @contextlib.contextmanager
+    def no_leaks(self, slack=32 * MIB):
+        """Checks that after the block the broker and the workers that ran before it hold no more
+        descriptors and charged device memory, and at most `slack` more resident memory.
+
+        Do the same work once beforehand, so that the context and the compiler are loaded.
+        """
+        pids = [self.pid, *self.workers()]
+        charged, descriptors, resident = self._holdings(pids)
+        yield
+        wait_until(lambda: self._holdings(pids)[0] <= charged, f"memory to fall to {charged}")
+        wait_until(lambda: self._holdings(pids)[1] <= descriptors, "descriptors to be closed")
+        if not build.sanitized():
+            wait_until(lambda: self._holdings(pids)[2] <= resident + slack, "memory to be freed")
