@@ -1,0 +1,64 @@
+fs = import('fs')
+client_include = include_directories('../include')
+
+library_sources = files(
+  'version.c',
+)
+
+# toolkit/meson.build sets toolkit_sources, which may include generated files.
+toolkit_sources = []
+if fs.exists('toolkit/meson.build')
+  subdir('toolkit')
+endif
+
+public_headers = files('../include/clcd.h')
+if fs.exists('../include/clcd_toolkit.h')
+  public_headers += files('../include/clcd_toolkit.h')
+endif
+install_headers(public_headers)
+
+library_dependencies = [msgpack, threads, libm]
+library_objects = static_library(
+  'clcd-objects',
+  library_sources,
+  toolkit_sources,
+  c_args: cc.get_supported_arguments('-fno-lto', '-fno-semantic-interposition'),
+  objects: proto_library.extract_all_objects(recursive: false),
+  include_directories: [root_include, client_include],
+  implicit_include_directories: false,
+  dependencies: library_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+# nodelete: the library's threads and its handlers for fork and thread exit must outlive a dlclose.
+libclcd_shared = shared_library(
+  'clcd',
+  link_whole: library_objects,
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'libclcd.map',
+    '-Wl,-z,nodelete',
+  ],
+  link_depends: 'libclcd.map',
+  dependencies: library_dependencies,
+  version: meson.project_version(),
+  soversion: '0',
+  install: true,
+)
+
+library_prelinked = custom_target(
+  'clcd-prelinked',
+  input: library_objects,
+  output: 'clcd.o',
+  command: [find_program('prelink.sh'), '@OUTPUT@', '@INPUT@', find_program('objcopy'), cc.cmd_array()],
+)
+libclcd_static = static_library('clcd', library_prelinked, install: true)
+
+import('pkgconfig').generate(
+  name: 'clcd',
+  description: 'Client library of clcd, the daemon that lets processes share an OpenCL device',
+  libraries: ['-L${libdir}', '-lclcd'],
+  libraries_private: library_dependencies,
+)
+
+libclcd = declare_dependency(link_with: libclcd_shared, include_directories: client_include)
