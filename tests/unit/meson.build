@@ -1,0 +1,17 @@
+unit_tests = executable(
+  'unit-tests',
+  files(
+    'element_test.c',
+    'frame_test.c',
+    'launch_test.c',
+    'message_test.c',
+    'passing_test.c',
+    'record_test.c',
+    'ring_test.c',
+    'table_test.c',
+    'text_test.c',
+  ),
+  dependencies: [proto, criterion, threads],
+  implicit_include_directories: false,
+)
+test('proto', unit_tests, args: criterion_arguments, env: test_environment, suite: 'unit', timeout: 300)
