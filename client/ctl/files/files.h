@@ -4,12 +4,13 @@
  * byte order, and a 3-vector in the room of 4. docs/files.md describes the formats. */
 #pragma once
 
+#include <clcd.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 
-#define FILE_MAX_RANK 8
+#define FILE_MAX_RANK CLCD_MAX_RANK
 #define FILE_NUMBER_TEXT_BYTES 32
 
 enum file_format {
@@ -22,7 +23,7 @@ enum file_format {
 };
 
 struct file_error {
-    int code; /* an error number of clcd.h */
+    clcd_status code;
     char message[1024];
 };
 
@@ -78,7 +79,7 @@ bool file_writer_finish(struct file_writer *writer, struct file_error *error);
 void file_writer_free(struct file_writer *writer);
 
 /* One element of `type` from "-1.5", "nan", "0x1f", "true" or, for a vector, "1,2,3" (a single
- * number goes to every component). Refuses what does not fit; floats round once. */
+ * number goes to every component). Refuses what does not fit; floats round. */
 bool file_parse_element(const char *type, const char *text, void *element,
                         struct file_error *error);
 /* The shortest text that reads back to the same bits, for one component of `type`. */
