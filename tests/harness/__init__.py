@@ -3,15 +3,22 @@
 from . import build
 from .client import Client, RemoteError, refused
 from .daemon import Daemon
+from .gate import Gate
 from .process import descriptor_count, is_alive, resident_bytes, wait_until
+from .session import MIB, Session, ints, memfd
 
 __all__ = [
+    "MIB",
     "Client",
     "Daemon",
+    "Gate",
     "RemoteError",
+    "Session",
     "build",
     "descriptor_count",
+    "ints",
     "is_alive",
+    "memfd",
     "refused",
     "resident_bytes",
     "wait_until",

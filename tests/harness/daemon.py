@@ -11,8 +11,7 @@ from pathlib import Path
 from . import build
 from .client import Client
 from .process import children, descriptor_count, is_alive, resident_bytes, wait_until
-
-MIB = 1 << 20
+from .session import MIB, Session
 
 
 def environment_with(changes):
@@ -57,8 +56,7 @@ class Daemon:
 
     def __exit__(self, *_):
         try:
-            for client in self._clients:
-                client.close()
+            self.disconnect()
             if self.process:
                 self.stop()
         finally:
@@ -130,13 +128,13 @@ class Daemon:
         """The pids of the broker's living children."""
         return [pid for pid in children(self.pid) if is_alive(pid)]
 
-    def connect(self, hello=True, kind=Client):
+    def connect(self, hello=True, kind=Session):
         """A connection to the broker, which is closed with the daemon at the latest."""
         client = kind(self.socket)
         self._clients.append(client)
         return client.hello() if hello else client
 
-    def attach(self, kind=Client, **params):
+    def attach(self, kind=Session, **params):
         """A connection to a worker."""
         return self.connect(kind=kind).attach(**params)
 
@@ -144,6 +142,15 @@ class Daemon:
         """One call to the broker, on a connection of its own."""
         with Client(self.socket) as client:
             return client.hello().call(method, **params)
+
+    def pool(self, name="default"):
+        """That pool's entry in `status`."""
+        return next(pool for pool in self.call("status")["pools"] if pool["pool"] == name)
+
+    def disconnect(self):
+        """Closes every connection that connect() and attach() have made."""
+        while self._clients:
+            self._clients.pop().close()
 
     def client_environment(self, changes=None):
         """The whole environment for a program that should use this daemon."""
