@@ -18,7 +18,7 @@ ARG_BUFFER, ARG_NUMBER, ARG_NUMBERS, ARG_BYTES, ARG_LOCAL = range(5)
 REDUCE_MIN, REDUCE_MAX, REDUCE_SUM = range(3)
 
 
-def _all(kind: Any, names: str) -> list[tuple[str, Any]]:
+def _all(kind: Any, names: str) -> Any:
     return [(name, kind) for name in names.split()]
 
 
@@ -250,18 +250,13 @@ OTHER: dict[str, tuple[Any, ...]] = {
     "value_new_map": (_ptr,),
     "value_new_text": (_ptr, _text),
     "value_new_uint": (_ptr, _u64),
-    **{
-        f"{kind}_release": (None, _ptr)
-        for kind in [
-            "device_list",
-            "buffer_list",
-            "queue",
-            "event",
-            "buffer",
-            "host",
-            "program",
-            "kernel",
-            "value",
-        ]
-    },
+    "device_list_release": (None, _ptr),
+    "buffer_list_release": (None, _ptr),
+    "queue_release": (None, _ptr),
+    "event_release": (None, _ptr),
+    "buffer_release": (None, _ptr),
+    "host_release": (None, _ptr),
+    "program_release": (None, _ptr),
+    "kernel_release": (None, _ptr),
+    "value_release": (None, _ptr),
 }

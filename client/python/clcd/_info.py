@@ -10,7 +10,7 @@ from . import _abi, _elements
 from ._library import decode
 
 
-def _copy_fields(kind: Any, struct: object, **others: object) -> dict[str, Any]:
+def _copy_fields(kind: Any, struct: object, /, **others: object) -> dict[str, Any]:
     names = [field.name for field in dataclasses.fields(kind) if field.name not in others]
     values = {name: getattr(struct, name) for name in names}
     texts = {name: decode(v) for name, v in values.items() if v is None or isinstance(v, bytes)}

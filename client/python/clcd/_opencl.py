@@ -31,7 +31,7 @@ def _extension_function(platform: Any, name: bytes) -> int:
 
 
 def _check_place(queue: Any, place: Place) -> None:
-    """The driver takes its daemon and pool from the environment, where the name may be another's."""
+    """The driver's pool comes from the environment, and there the name may be another buffer's."""
     driver = Connection(options(None)).place
     if (driver.socket, driver.pool, queue.device.name.strip()) != (
         place.socket,

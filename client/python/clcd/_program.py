@@ -25,7 +25,7 @@ def _build(
     directory: str,
     file: str | None,
 ) -> Handle:
-    pairs = [(encode(name), encode(text)) for name, text in headers.items()]
+    pairs = [_abi.Header(encode(name), encode(text)) for name, text in headers.items()]
     settings = _abi.BuildOptions(
         source=encode(source),
         options=encode(options),

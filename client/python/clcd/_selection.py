@@ -26,14 +26,14 @@ class Selection:
     offset: int = 0
     shape: Shape = ()
     strides: Shape = ()
-    reversal: tuple[slice, ...] = ()
+    reversal: Any = (...,)
 
     def add_axis(self, indexes: range, stride: int) -> None:
         rising = indexes if indexes.step > 0 else indexes[::-1]
         self.offset += rising[0] * stride if rising else 0
         self.shape += (len(rising),)
         self.strides += (rising.step * stride if len(rising) > 1 else 0,)
-        self.reversal += (slice(None, None, 1 if indexes.step > 0 else -1),)
+        self.reversal = (*self.reversal, slice(None, None, 1 if indexes.step > 0 else -1))
 
     def _merged_axes(self) -> list[tuple[int, int]]:
         """Lengths and strides, as few as possible, of which the last is a run of bytes."""
@@ -71,7 +71,8 @@ class Selection:
             covering = numpy.empty(span, "uint8")
             call("read", buffer, self.offset, covering.ctypes.data, span)
             result[...] = numpy.ndarray(self.shape, self.dtype, covering.data, 0, self.strides)
-        return result[(*self.reversal, ...)]
+        ordered: Array = result[self.reversal]
+        return ordered
 
     def write(self, buffer: Handle, values: Array) -> None:
         """Leaves the gaps alone, since other processes may be writing them."""
@@ -84,7 +85,7 @@ class Selection:
         if len(axes) == 1 and values.size == 1:
             call("fill", buffer, self.offset, spread.nbytes, values.ctypes.data, values.nbytes)
             return
-        packed = numpy.ascontiguousarray(spread[(*self.reversal, ...)])
+        packed = numpy.ascontiguousarray(spread[self.reversal])
         if len(axes) == 1:
             call("write", buffer, self.offset, packed.ctypes.data, packed.nbytes)
             return

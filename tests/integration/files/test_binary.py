@@ -1,0 +1,92 @@
+""".npy as NumPy writes it, and raw bytes."""
+
+import io
+
+import numpy
+import pytest
+from numpy.testing import assert_array_equal
+
+
+def npy(array, version=None):
+    stream = io.BytesIO()
+    numpy.lib.format.write_array(stream, array, version)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "code", ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
+)
+def test_every_dtype_in_the_other_byte_order_and_in_fortran_order(files, code):
+    array = numpy.random.default_rng(2).integers(0, 100, (3, 4, 5)).astype(code)
+    foreign = numpy.asfortranarray(array.astype(array.dtype.newbyteorder()))
+    assert_array_equal(files.put(foreign, ".npy"), array, strict=True)
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_every_version(files, version):
+    array = numpy.arange(6.0).reshape(2, 3)
+    assert_array_equal(files.put(npy(array, version), ".npy"), array, strict=True)
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (3, 0), (1, 1), (2,) * 8])
+def test_the_shape_is_kept(files, shape):
+    array = numpy.full(shape, 7, "int16")
+    assert_array_equal(files.put(array, ".npy"), array, strict=True)
+
+
+@pytest.mark.parametrize("shape", [(2300, 1901), (2, 2, 2_200_000)])
+def test_fortran_order_beyond_one_block(files, shape):
+    array = numpy.arange(numpy.prod(shape), dtype="int64").reshape(shape)
+    assert numpy.array_equal(files.put(numpy.asfortranarray(array), ".npy"), array)
+
+
+def test_complex_numbers_become_pairs(files):
+    array = numpy.asfortranarray(numpy.array([[1 + 2j, 3 + 4j], [5 + 6j, 7 + 8j]], ">c8"))
+    pairs = numpy.arange(1, 9, dtype="float32").reshape(2, 2, 2)
+    assert_array_equal(files.put(array, ".npy"), pairs, strict=True)
+
+
+def test_a_given_type_converts_within_its_range(files):
+    array = numpy.arange(10_000) / 10
+    assert_array_equal(files.put(array, ".npy", "--type", "float"), array.astype("f4"), strict=True)
+    assert "index 128: 128" in files.refusal(numpy.arange(9000), ".npy", "--type", "char")
+    assert "index 8192: 1.5" in files.refusal(numpy.r_[:8192, 1.5, 0], ".npy", "--type", "int")
+
+
+GOOD = npy(numpy.arange(4))
+BAD = {
+    "Python objects": npy(numpy.array([{}, None])),
+    "named fields": npy(numpy.zeros(2, [("x", "f4")])),
+    "dtype <U1": npy(numpy.array(["a"])),
+    "dtype <M8[s]": npy(numpy.zeros(1, "datetime64[s]")),
+    "at most 8 dimensions": npy(numpy.zeros((1,) * 9)),
+    "needs 32 bytes, but 31 follow": GOOD[:-1],
+    "only one array": GOOD + GOOD,
+    "truncated within": GOOD[:40],
+    "version 4.0": GOOD[:6] + b"\x04" + GOOD[7:],
+    "header is damaged": GOOD.replace(b"(4,)", b"(-4)"),
+    "more than 2^63": GOOD.replace(b"(4,), }" + b" " * 20, b"(4,4611686018427387904), } "),
+    "not a .npy file": b"1,2\n",
+}
+
+
+@pytest.mark.parametrize("words", BAD)
+def test_a_bad_file_is_refused_with_its_cause(files, words):
+    assert words in files.refusal(BAD[words], ".npy")
+
+
+def test_raw_bytes(files):
+    array = numpy.arange(6, dtype="float32")
+    assert files.put(array.tobytes(), ".bin").tobytes() == array.tobytes()
+    shaped = files.put(array.tobytes(), "", "--type", "float", "--shape", "2,3")
+    assert_array_equal(shaped, array.reshape(2, 3), strict=True)
+    assert "7 bytes are not a whole number" in files.refusal(bytes(7), ".raw", "--type", "int")
+    assert "--columns is for text" in files.refusal(bytes(8), ".raw", "--columns", "1")
+
+
+def test_text_under_another_name_is_not_taken_for_floats(files):
+    assert "--format text" in files.refusal("1.5\n2.5\n", ".dat", "--type", "float")
+    assert "--format npy" in files.refusal(GOOD, ".dat", "--type", "long")
+    assert files.put("1.5\n2.5\n", ".dat", "--format", "text").tolist() == [1.5, 2.5]
+    raw = files.put("1.5\n2.5\n", ".dat", "--type", "float", "--format", "raw")
+    assert raw.tobytes() == b"1.5\n2.5\n"
