@@ -171,6 +171,21 @@ static bool pairs_check(const struct pairs *pairs, const struct text_reader *rea
                        "--decimal comma for one");
 }
 
+/* Where --columns leaves the labels out, a spreadsheet's last row would pass for data. */
+static bool is_total(struct cell label)
+{
+    return cell_is(label, "total") || cell_is(label, "totals") || cell_is(label, "grand total") ||
+           cell_is(label, "sum");
+}
+
+static bool check_no_total(const struct witness *total, struct file_error *error)
+{
+    return !total->line || refuse_line(error, total->line,
+                                       "\"%s\" sums up the rows above; delete this line, or begin "
+                                       "it with #",
+                                       total->cell.text);
+}
+
 static bool scan_row(struct text_reader *reader, struct evidence *evidence,
                      struct file_error *error)
 {
@@ -195,15 +210,19 @@ static bool scan_rows(struct text_reader *reader, struct evidence *evidence, uin
     struct pairs pairs = {.possible = rows->delimiter == ',' && reader->preamble.width == 2 &&
                                       !reader->preamble.header_line && !options->delimiter &&
                                       !options->decimal && !options->columns};
+    struct witness total = {0};
     uint64_t reported = 0;
     for (bool good = rows_seek(rows, reader->preamble.data_line, error); good;
          good = rows_next(rows, error)) {
         if (!rows->line.text)
-            return pairs_check(&pairs, reader, error);
+            return pairs_check(&pairs, reader, error) && check_no_total(&total, error);
         if (!scan_row(reader, evidence, error))
             return false;
         pairs_add(&pairs, &rows->cells);
-        ++*count;
+        struct cell label = rows->cells.items[0];
+        total.line = ++*count > 1 && is_total(label) ? rows->line.number : 0;
+        if (total.line)
+            total.cell = report_excerpt(label.text, label.size);
         if (options->on_scan && rows->lines.offset - reported >= PROGRESS_BYTES) {
             reported = rows->lines.offset;
             options->on_scan(options->context, reported, rows->lines.source->size);

@@ -6,9 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-#define BLOCK_BYTES UINT64_C(64)
-#else
+/* The fuzz target makes it small. */
+#ifndef BLOCK_BYTES
 #define BLOCK_BYTES (UINT64_C(32) << 20)
 #endif
 /* Reading across a gap of this size is cheaper than another system call. */

@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+import re
 import sys
 
 import numpy
@@ -82,3 +84,11 @@ def test_memory_does_not_grow_with_the_file(files, module_daemon, form):
     assert int(module_daemon.run(*command).stdout) < 128 * MIB
     files.ctl("rm", files.name)
     path.unlink()
+
+
+def test_the_manual(module_daemon, tmp_path):
+    page = (build.SOURCE / "docs/files.md").read_text()
+    script, output = re.findall(r"```\w+\n(.*?)```", page, re.S)
+    path = {"PATH": f"{build.CLCDCTL.parent}:{os.environ['PATH']}"}
+    done = module_daemon.run("sh", "-ec", script, cwd=tmp_path, environment=path)
+    assert done.stdout.endswith(output)
