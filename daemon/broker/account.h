@@ -1,0 +1,54 @@
+/* What the broker knows about one uid. */
+#pragma once
+
+#include "daemon/broker/device.h"
+#include "daemon/broker/errand.h"
+
+/* A user's work on one device since the broker started. */
+struct usage {
+    struct list link;
+    const struct device *device;
+    uint64_t device_ns;
+    uint64_t launches;
+};
+
+struct account {
+    struct list link;
+    struct user user;
+    struct settings settings;
+    struct list usages;
+
+    /* An account that holds nothing is forgotten, unless a waiting request has said in this pass
+     * that it is wanted. */
+    uint64_t sessions;
+    uint64_t clients;
+    uint64_t pools;
+    uint64_t streams;
+    bool wanted;
+    /* Requests that are running an errand in its name; and those that are deleting its buffers. */
+    uint64_t errands;
+    uint64_t purges;
+
+    /* Of chore.c. */
+    struct errand *chore;
+    uint64_t chore_began_at; /* 0 if it does not measure */
+    bool tidy;
+    uint64_t stored_changed_at; /* by a worker that has ended since */
+    uint64_t survey_wanted_after;
+    uint64_t surveyed_at;
+    struct record_copy survey; /* a `purged` record; empty after a failure */
+    struct failure survey_failure;
+};
+
+#define ACCOUNT_OF(node) CONTAINER_OF(node, struct account, link)
+
+/* Finds or makes it; NULL without memory. */
+struct account *account_get(struct broker *broker, const struct user *user);
+/* NULL without memory. */
+struct usage *account_usage(struct account *account, const struct device *device);
+/* Whether its directory has been measured since `time`; if not, it will be. */
+bool account_is_surveyed(struct broker *broker, struct account *account, uint64_t time);
+
+void accounts_configure(struct broker *broker);
+void accounts_settle(struct broker *broker);
+void accounts_free(struct broker *broker);

@@ -1,0 +1,41 @@
+/* The broker's child processes. None outlives it, and none keeps a descriptor that it was not
+ * given. The broker never waits for one: its user could stop it at any point. */
+#pragma once
+
+#include "daemon/broker/broker.h"
+
+#define CHILD_DESCRIPTORS 6
+
+struct child_plan {
+    /* NULL keeps the broker's own, with its privileges. */
+    const struct identity *identity;
+    const char *directory;
+    /* What the child finds as 0, 1, 2 and so on. -1 gives /dev/null. */
+    int descriptors[CHILD_DESCRIPTORS];
+    /* Optional: runs first in the child, still as the broker and in its directory. */
+    void (*prepare)(const void *context);
+    /* Either the worker program runs with this argument, or that function. */
+    const char *argument;
+    bool (*run)(const void *context, struct failure *failure);
+    const void *context;
+};
+
+struct child {
+    struct list link;
+    pid_t pid;
+    bool exited;
+    int status;
+    /* Shared with the child, which says here why it got no further. */
+    struct failure *complaint;
+};
+
+struct child *child_new(struct broker *broker, const struct child_plan *plan,
+                        struct failure *failure);
+/* Kills a child that is still there. */
+void child_free(struct child *child);
+void child_signal(const struct child *child, int signal);
+/* For a child that has exited: true if with 0, else what became of `who`. */
+bool child_succeeded(const struct child *child, const char *who, struct failure *failure);
+
+/* To be called on SIGCHLD. */
+void children_reap(struct broker *broker);

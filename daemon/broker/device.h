@@ -1,0 +1,55 @@
+/* The devices that are present or remembered. One keeps its struct, whatever its place, for as long
+ * as the broker runs. */
+#pragma once
+
+#include "daemon/broker/broker.h"
+
+#define DEVICE_LIMIT 256
+
+struct device {
+    struct list link;
+    struct record_copy found;
+    /* The same with its index, presence and configured size. */
+    struct wire_device facts;
+
+    struct shared_memory activity;
+    int activity_descriptor;
+
+    /* Of grant.c. */
+    uint64_t granted_at;
+
+    /* Of lease.c. */
+    bool paused;
+    struct list leases;
+    uint64_t rests_until;
+
+    struct wire_device_totals totals;
+};
+
+/* What a caller asks for. Every part may be absent. */
+struct device_choice {
+    struct span device;
+    struct span platform_vendor;
+    struct span type;
+};
+
+#define DEVICE_OF(node) CONTAINER_OF(node, struct device, link)
+
+/* Puts the listed devices first, in their order. All others are no longer present. */
+void devices_update(struct broker *broker, const struct wire_device_list *list, bool present);
+void devices_configure(struct broker *broker);
+void devices_free(struct broker *broker);
+size_t devices_count(const struct broker *broker);
+/* Fills `items`, which has room for all. */
+struct wire_device_list devices_describe(const struct broker *broker, struct wire_device *items,
+                                         bool as_found);
+
+bool device_choice_check(const struct device_choice *choice, struct failure *failure);
+bool device_matches(const struct device *device, const struct device_choice *choice);
+/* The best match, which is absent only if no present one matches. NULL comes with a failure that
+ * lists what there is. */
+struct device *device_choose(const struct broker *broker, const struct device_choice *choice,
+                             struct failure *failure);
+
+/* The descriptor of its activity page, which is made on first use; -1 on failure. */
+int device_activity(struct device *device, struct failure *failure);

@@ -1,0 +1,29 @@
+/* Reading a worker's status page, which may hold anything and change at any moment. */
+#pragma once
+
+#include "daemon/common/status_page.h"
+#include "proto/text.h"
+
+/* A copy of a busy lane, with printable text. */
+struct lane {
+    uint64_t since;
+    uint64_t deadline;
+    uint64_t allowed_ns;
+    uint64_t client;
+    uint64_t pid;
+    char kernels[sizeof((struct status_lane *)NULL)->kernels];
+};
+
+struct lanes {
+    struct lane items[STATUS_LANES];
+    size_t count;
+};
+
+void page_read_lanes(const struct status_page *page, struct lanes *lanes);
+/* Whether any client's command is on the device. */
+bool page_is_busy(const struct status_page *page);
+uint64_t page_busy_time(const struct status_page *page);
+/* Copies `size` bytes of the page, up to the first NUL, as printable lines. */
+void page_read_text(char *target, const char *source, size_t size);
+/* Appends the kernels that are running, and their pids, to the message. */
+void page_tell_running(const struct status_page *page, struct failure *story);

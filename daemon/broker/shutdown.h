@@ -1,0 +1,13 @@
+/* Draining and stopping. An orderly stop has every worker checkpoint. If one cannot, the stop is
+ * called off: the broker serves again, and `called_off` says why. */
+#pragma once
+
+#include "daemon/broker/broker.h"
+
+void shutdown_drain(struct broker *broker, bool admit);
+void shutdown_cancel_drain(struct broker *broker);
+/* `force` kills the workers instead. */
+void shutdown_begin(struct broker *broker, bool force);
+/* The first signal stops in order, and a second one during that stop forces it. */
+void shutdown_signal(struct broker *broker);
+void shutdown_settle(struct broker *broker);

@@ -1,0 +1,20 @@
+/* Measuring and deleting what lies in one uid's directory. The user controls its contents, so this
+ * runs only as an errand with that uid. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "proto/wire.h"
+
+struct storage_order {
+    uid_t uid;
+    /* Whether to measure what stays. */
+    bool measure;
+    /* Whether an entry of the uid's directory is to be deleted. */
+    bool (*dooms)(const void *context, const char *name);
+    const void *context;
+};
+
+/* For an errand's `run`, with a storage_order. Gives a `purged` record that lists what was there
+ * beforehand. The driver's cache appears as a pool whose name starts with a dot. */
+const void *storage_visit(const void *order, struct failure *failure);
