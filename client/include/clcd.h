@@ -333,8 +333,8 @@ CLCD_API const void *clcd_device_property(const clcd_device_info *device, uint32
  * Every call that waits or asks for a status makes progress. Only callbacks, and commands that the
  * library holds back while you stay out of it, need one of the two means below. */
 
-/* Starts a thread that runs callbacks and sends held commands. It sleeps while there are none, and
- * blocks all signals. A second call does nothing. */
+/* Starts a thread that runs callbacks, sends held commands and delivers the data of reads. It
+ * sleeps while there are none, and takes no signals. A second call does nothing. */
 CLCD_API clcd_status clcd_start_thread(clcd_connection *connection);
 /* Gives a descriptor for your event loop: call clcd_dispatch() whenever it is readable. It stays
  * the connection's, until clcd_disconnect(). */
@@ -358,7 +358,8 @@ CLCD_API size_t clcd_output_take(clcd_connection *connection, char *text, size_t
  * clcd_X() uses the default queue and returns when the command has ended. clcd_X_async() takes a
  * clcd_command and, unless `event` is NULL, returns an event. It needs no flush. It may wait for
  * room when thousands of commands, or a large transfer, are ahead of it, but never for a user
- * event: what depends on one is held in the library, without limit.
+ * event: what depends on one is held in the library, without limit, and holds up only its own queue
+ * and its dependents.
  *
  * An asynchronous call returns only the faults that the library can see, and then has enqueued
  * nothing. A later failure goes to the command's event and to the commands that wait for that, and
@@ -368,9 +369,10 @@ CLCD_API size_t clcd_output_take(clcd_connection *connection, char *text, size_t
 enum {
     /* The daemon reports this event's success only once somebody looks at it. */
     CLCD_COMMAND_QUIET = 1 << 0,
-    /* Collect timestamps for clcd_event_profile(). */
+    /* Collect timestamps for clcd_event_profile(). Those of a transfer span all its parts. */
     CLCD_COMMAND_PROFILE = 1 << 1,
-    /* Return when the command has ended, with its result: the blocking form, on any queue. */
+    /* Return when the command has ended, with its result: the blocking form, on any queue. After a
+     * success there is an event too, if one was asked for. */
     CLCD_COMMAND_BLOCK = 1 << 2,
     /* For writes: the caller may reuse or free the data as soon as the call returns. */
     CLCD_COMMAND_SNAPSHOT = 1 << 3
@@ -389,13 +391,13 @@ enum {
     CLCD_QUEUE_TOLERANT = 1 << 0
 };
 
-/* Makes a queue. `flags` are CLCD_QUEUE_*. */
+/* Makes a queue, without waiting for the device. `flags` are CLCD_QUEUE_*. */
 CLCD_API clcd_status clcd_queue_create(clcd_connection *connection, uint64_t flags,
                                        clcd_queue **queue);
 /* Its commands still run. */
 CLCD_API void clcd_queue_release(clcd_queue *queue);
-/* Waits for all commands of `queue` (NULL: the default queue), returns the first failure that no
- * call has returned yet, and puts the queue in order again. */
+/* Waits for all commands of `queue` (NULL: the default queue), returns the failure that has
+ * stopped it, or a tolerant queue's first since the last finish, and puts it in order again. */
 CLCD_API clcd_status clcd_finish(clcd_connection *connection, clcd_queue *queue);
 /* Fails the queue's commands that have not reached the device with CLCD_CANCELLED. */
 CLCD_API clcd_status clcd_cancel(clcd_connection *connection, clcd_queue *queue);
@@ -416,7 +418,8 @@ CLCD_API clcd_status clcd_event_wait_all(clcd_event *const *events, size_t count
                                          int64_t timeout_ms);
 
 /* During the call the thread's last error describes a failed `status`, and `event` is valid even if
- * it was released. A callback may call the library, but others wait their turn meanwhile. */
+ * it was released. A callback may call the library, even clcd_disconnect(), but other callbacks
+ * wait meanwhile. */
 typedef void (*clcd_event_callback)(clcd_event *event, clcd_status status, void *context);
 /* Calls `callback` exactly once, after the event has ended: in this call if it is known to have
  * ended, else on the progress thread, in clcd_dispatch() or, at last, in clcd_disconnect(). */
@@ -480,7 +483,8 @@ typedef enum clcd_buffer_state {
     CLCD_STATE_OK,
     CLCD_STATE_STALE, /* it may have changed after its checkpoint */
     CLCD_STATE_LOST,
-    CLCD_STATE_CORRUPT
+    CLCD_STATE_CORRUPT,
+    CLCD_STATE_UNREADABLE /* its checkpoint has a newer format, or cannot be opened */
 } clcd_buffer_state;
 
 typedef struct clcd_buffer_info {
@@ -617,7 +621,8 @@ CLCD_API clcd_status clcd_memory_usage(clcd_connection *connection, clcd_usage *
  *
  * Any size works. Memory given to an asynchronous transfer must stay valid, and for a write
  * unchanged, until the command has ended. A write sees what an earlier read that it waits for puts
- * into the same memory. Memory inside a clcd_host moves without a copy. */
+ * into the same memory, and one that waits for a user event reads its memory only after the
+ * signal. Memory inside a clcd_host moves without a copy. */
 
 /* Copies host memory into the buffer. */
 CLCD_API clcd_status clcd_write(clcd_buffer *buffer, uint64_t offset, const void *data,
@@ -854,7 +859,9 @@ enum {
     CLCD_SAMPLER_LINEAR = 1 << 1
 };
 
-/* What it points to is copied by the call that takes it. This struct never grows. */
+/* What it points to is copied by the call that takes it. With a `size` above 0, a buffer argument
+ * also makes the launch fail with CLCD_WRONG_STATE unless the buffer then has exactly that size and
+ * the clcd_type in number.as.u. This struct never grows. */
 typedef struct clcd_arg {
     clcd_arg_kind kind;
     const void *pointer;

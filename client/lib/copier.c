@@ -1,0 +1,147 @@
+/* The caller and its helpers take pieces of one job until none is left, so a helper that comes late
+ * delays nothing. Helpers spin briefly between the chunks of a transfer, then sleep, and end when
+ * they have had no work for a while. One job runs at a time; a second caller copies alone. */
+#include "client/lib/copier.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/lib/heirloom.h"
+#include "client/lib/thread.h"
+#include "proto/clock.h"
+#include "proto/limit.h"
+#include "proto/ring.h"
+
+#define PIECE_BYTES (256 * KIB)
+#define SHARED_FROM_BYTES (4 * PIECE_BYTES)
+#define DEFAULT_THREADS 8
+#define MOST_THREADS 64
+#define SPIN_TIME (300 * MICROSECOND)
+#define LINGER_TIME SECOND
+
+static struct crew {
+    pthread_mutex_t mutex;
+    pthread_cond_t has_work;
+    unsigned helpers;
+    bool is_taken;
+    /* These three change only while `unfinished` is 0. */
+    char *target;
+    const char *source;
+    size_t size;
+    _Atomic size_t unclaimed;
+    _Atomic size_t unfinished;
+} crew = {.mutex = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
+
+static struct heirloom heirloom;
+static pthread_once_t setup_once = PTHREAD_ONCE_INIT;
+static unsigned thread_count;
+
+static void forget_crew(struct heirloom *unused)
+{
+    (void)unused;
+    crew = (struct crew){.mutex = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
+}
+
+static void set_up(void)
+{
+    /* Half, because the worker needs a core too and the others are often only hyperthreads. */
+    cpu_set_t allowed;
+    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) / 2 : 1;
+    if (count > DEFAULT_THREADS)
+        count = DEFAULT_THREADS;
+    const char *wish = secure_getenv("CLCD_COPY_THREADS");
+    if (wish && wish[0])
+        count = strtol(wish, NULL, 10);
+    thread_count = count < 1 ? 1 : count > MOST_THREADS ? MOST_THREADS : (unsigned)count;
+    heirlooms_lock();
+    heirloom_add(&heirloom, forget_crew);
+    heirlooms_unlock();
+}
+
+unsigned copier_threads(void)
+{
+    pthread_once(&setup_once, set_up);
+    return thread_count;
+}
+
+static void copy_pieces(void)
+{
+    for (size_t left = atomic_load(&crew.unclaimed); left > 0;) {
+        if (!atomic_compare_exchange_weak(&crew.unclaimed, &left, left - 1))
+            continue;
+        size_t start = (left - 1) * PIECE_BYTES;
+        size_t size = crew.size - start < PIECE_BYTES ? crew.size - start : PIECE_BYTES;
+        memcpy(crew.target + start, crew.source + start, size);
+        atomic_fetch_sub(&crew.unfinished, 1);
+        left = atomic_load(&crew.unclaimed);
+    }
+}
+
+/* False when the helper should end, and it is then no longer counted. */
+static bool await_work(void)
+{
+    for (uint64_t until = clock_now() + SPIN_TIME; clock_now() < until; ring_relax()) {
+        if (atomic_load_explicit(&crew.unclaimed, memory_order_relaxed) > 0)
+            return true;
+    }
+    uint64_t until = clock_now() + LINGER_TIME;
+    struct timespec deadline = {(time_t)(until / SECOND), (long)(until % SECOND)};
+    pthread_mutex_lock(&crew.mutex);
+    bool stays = atomic_load(&crew.unclaimed) > 0 ||
+                 pthread_cond_clockwait(&crew.has_work, &crew.mutex, CLOCK_MONOTONIC, &deadline) !=
+                     ETIMEDOUT;
+    crew.helpers -= !stays;
+    pthread_mutex_unlock(&crew.mutex);
+    return stays;
+}
+
+static void *help(void *unused)
+{
+    do
+        copy_pieces();
+    while (await_work());
+    return unused;
+}
+
+static bool post(void *target, const void *source, size_t size)
+{
+    pthread_mutex_lock(&crew.mutex);
+    bool is_free = !crew.is_taken;
+    if (is_free) {
+        size_t pieces = (size + PIECE_BYTES - 1) / PIECE_BYTES;
+        crew.is_taken = true;
+        crew.target = target;
+        crew.source = source;
+        crew.size = size;
+        atomic_store(&crew.unfinished, pieces);
+        atomic_store(&crew.unclaimed, pieces);
+        pthread_cond_broadcast(&crew.has_work);
+        for (pthread_t thread; crew.helpers + 1 < thread_count && crew.helpers + 1 < pieces &&
+                               thread_start(&thread, "clcd-copy", help, NULL) == 0;
+             crew.helpers++)
+            pthread_detach(thread);
+    }
+    pthread_mutex_unlock(&crew.mutex);
+    return is_free;
+}
+
+void copier_copy(void *target, const void *source, size_t size)
+{
+    if (size < SHARED_FROM_BYTES || copier_threads() == 1 || !post(target, source, size)) {
+        memcpy(target, source, size);
+        return;
+    }
+    copy_pieces();
+    /* The last pieces take microseconds, unless a helper has lost its core. */
+    for (unsigned turn = 0; atomic_load(&crew.unfinished) > 0; turn++) {
+        if (turn < 4096)
+            ring_relax();
+        else
+            sched_yield();
+    }
+    pthread_mutex_lock(&crew.mutex);
+    crew.is_taken = false;
+    pthread_mutex_unlock(&crew.mutex);
+}

@@ -1,0 +1,15 @@
+/* What the client's kernels print. */
+#pragma once
+
+#include "clcd.h"
+#include "proto/record.h"
+
+struct output {
+    clcd_output_handler handler;
+    void *context;
+    msgpack_sbuffer kept;
+    size_t taken;
+};
+
+void output_receive(struct output *output, struct span text);
+void output_deinit(struct output *output);

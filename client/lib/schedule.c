@@ -1,0 +1,226 @@
+#include "client/lib/schedule.h"
+
+#include <stdlib.h>
+
+/* Held commands wait rather than pile up a second time as bytes. */
+#define BACKLOG_BYTES LIMIT_INLINE_BYTES
+#define COMMAND_FIELD_BYTES (offsetof(struct wire_command, profile) + sizeof(bool))
+/* CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST */
+#define FAILED_DEPENDENCY (-14)
+
+static bool is_obstacle(const clcd_event *event)
+{
+    return event && event->position == 0 && !event->ended;
+}
+
+static bool has_room(const clcd_connection *connection)
+{
+    return connection->credit_commands > 0 &&
+           link_backlog(&connection->channel.link) < BACKLOG_BYTES;
+}
+
+bool schedule_is_clear(const clcd_queue *queue, struct event_list after)
+{
+    for (size_t i = 0; i < after.count; i++) {
+        if (is_obstacle(after.items[i]))
+            return false;
+    }
+    return list_is_empty(&queue->held) && has_room(queue->object.connection);
+}
+
+static void announce_failure(clcd_connection *connection, uint64_t number, int32_t cl_error)
+{
+    channel_notify(&connection->channel, METHOD_user_event, &(struct wire_event){number});
+    channel_notify(&connection->channel, METHOD_signal,
+                   &(struct wire_signal){number, cl_error < 0 ? cl_error : FAILED_DEPENDENCY});
+}
+
+static bool add_dependency(clcd_event *event, struct uints *numbers)
+{
+    if (!event || (event->ended && !event->failure))
+        return true;
+    clcd_connection *connection = event->connection;
+    if (!connection->numbers)
+        connection->numbers = malloc((LIMIT_WAIT_LIST + 1) * sizeof(uint64_t));
+    if (!connection->numbers)
+        return false;
+    if (!event->number) {
+        if (!event_number(event))
+            return false;
+        announce_failure(connection, event->number, event->failure->cl_error);
+    }
+    connection->numbers[numbers->count++] = event->number;
+    numbers->items = connection->numbers;
+    return true;
+}
+
+static bool pack(clcd_queue *queue, enum method_id method, void *params, clcd_event *event,
+                 struct uints after)
+{
+    clcd_connection *connection = queue->object.connection;
+    msgpack_sbuffer *output = &connection->channel.link.output;
+    struct wire_command fields = {.queue = queue->object.id, .after = after};
+    bool blocking = event && event->blocking;
+    if (event && (event->named || event->profiled || !blocking)) {
+        if (!event_number(event))
+            return false;
+        fields.event = event->number;
+        fields.quiet = event->quiet || blocking;
+        fields.profile = event->profiled;
+    }
+    memcpy(params, &fields, COMMAND_FIELD_BYTES);
+    if (blocking ? !channel_expect(&connection->channel, &event->call) ||
+                       !message_pack_request(output, event->call.id, &methods[method], params)
+                 : !message_pack_notification(output, &methods[method], params))
+        return false;
+    connection->credit_commands--;
+    link_flush(&connection->channel.link);
+    if (event)
+        event->position = ++connection->last_position;
+    if (event && event->quiet && !blocking)
+        list_append(&queue->quiet, &event->quiet_link);
+    return true;
+}
+
+bool schedule_send(clcd_queue *queue, enum method_id method, void *params, clcd_event *event,
+                   struct event_list after)
+{
+    struct uints numbers = {0};
+    for (size_t i = 0; i < after.count; i++) {
+        if (!add_dependency(after.items[i], &numbers))
+            return false;
+    }
+    return add_dependency(event ? event->previous : NULL, &numbers) &&
+           pack(queue, method, params, event, numbers);
+}
+
+static void clear_wait_list(struct held *held)
+{
+    for (size_t i = 0; i < held->after_count; i++)
+        event_unref(held->after[i]);
+    free(held->after);
+    held->after = NULL;
+    held->after_count = held->after_cleared = 0;
+}
+
+void schedule_send_part(struct held *held, enum method_id method, void *params, clcd_event *event)
+{
+    struct event_list after = {held->after, held->after_count};
+    if (!schedule_send(held->queue, method, params, event, after))
+        channel_end_without_memory(&held->queue->object.connection->channel);
+    clear_wait_list(held);
+}
+
+bool schedule_hold(struct held *held, clcd_queue *queue, clcd_event *event, struct event_list after)
+{
+    clcd_connection *connection = queue->object.connection;
+    held->after = after.count > 0 ? calloc(after.count, sizeof(clcd_event *)) : NULL;
+    if (after.count > 0 && !held->after) {
+        held->destroy(held);
+        return refuse_memory();
+    }
+    for (; held->after_count < after.count; held->after_count++)
+        held->after[held->after_count] = event_ref(after.items[held->after_count]);
+    held->queue = queue;
+    held->sequence = ++queue->enqueued;
+    held->event = event_ref(event);
+    queue->object.references++;
+    list_append(&queue->held, &held->link);
+    if (!list_is_linked(&queue->link))
+        list_append(&connection->holding, &queue->link);
+    connection->held_count++;
+    return true;
+}
+
+static void retire(struct held *held)
+{
+    clcd_queue *queue = held->queue;
+    list_remove(&held->link);
+    if (list_is_empty(&queue->held))
+        list_remove(&queue->link);
+    queue->sent = held->sequence;
+    queue->object.connection->held_count--;
+    clear_wait_list(held);
+    event_unref(held->event);
+    held->destroy(held);
+    object_unref(&queue->object);
+}
+
+void schedule_give_up(struct held *held, const struct failure *failure)
+{
+    held->given_up = true;
+    if (held->event)
+        event_note_failure(held->event, failure);
+}
+
+/* In its place goes a command that waits for a failed event. Thus it ends in its turn, stops the
+ * queue and fails its dependents by the worker's own rules. */
+static enum step send_failure(struct held *held)
+{
+    clcd_connection *connection = held->queue->object.connection;
+    uint64_t number = ++connection->last_event;
+    struct wire_write params = {.buffer = held->half_written, .data = {"", 0}};
+    announce_failure(connection, number, 0);
+    if (!pack(held->queue, held->half_written ? METHOD_write : METHOD_marker, &params, held->event,
+              (struct uints){&number, 1}))
+        channel_end_without_memory(&connection->channel);
+    channel_notify(&connection->channel, METHOD_forget, &(struct wire_event){number});
+    return STEP_DONE;
+}
+
+static const clcd_event *first_obstacle(struct held *held)
+{
+    for (; !held->given_up && held->after_cleared < held->after_count; held->after_cleared++) {
+        if (is_obstacle(held->after[held->after_cleared]))
+            return held->after[held->after_cleared];
+    }
+    return NULL;
+}
+
+bool schedule_is_gated(const clcd_queue *queue)
+{
+    /* Each hop leads to an older command, so this ends. */
+    for (struct held *held; (held = LIST_FRONT(&queue->held, struct held, link));) {
+        const clcd_event *obstacle = first_obstacle(held);
+        if (!obstacle || !obstacle->queue)
+            return obstacle != NULL;
+        queue = obstacle->queue;
+    }
+    return false;
+}
+
+static bool advance_queue(clcd_queue *queue)
+{
+    struct held *held = LIST_FRONT(&queue->held, struct held, link);
+    if (!held || queue->sending || first_obstacle(held))
+        return false;
+    queue->sending = true;
+    enum step step = held->given_up ? send_failure(held) : held->step(held);
+    queue->sending = false;
+    if (step == STEP_STUCK)
+        return false;
+    /* Queues take turns. */
+    list_remove(&queue->link);
+    list_append(&queue->object.connection->holding, &queue->link);
+    if (step == STEP_DONE)
+        retire(held);
+    return true;
+}
+
+bool schedule_advance(clcd_connection *connection)
+{
+    if (!has_room(connection))
+        return false;
+    /* A step may leave the lock, after which the list must be read anew. */
+    LIST_EACH (node, &connection->holding) {
+        if (advance_queue(CONTAINER_OF(node, clcd_queue, link)))
+            return true;
+    }
+    return false;
+}
+
+void schedule_drop_all(clcd_connection *connection)
+{
+    for (clcd_queue *queue; (queue = LIST_FRONT(&connection->holding, clcd_queue, link));)
+        retire(CONTAINER_OF(queue->held.next, struct held, link));
+}
