@@ -1,5 +1,6 @@
 #include "tests/support/test_daemon.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
