@@ -67,3 +67,5 @@ clcd = executable(
   implicit_include_directories: false,
   install: true,
 )
+
+subdir('man')

@@ -1,0 +1,157 @@
+clcd.conf(5)
+
+# NAME
+
+clcd.conf - the configuration of the OpenCL compute daemon
+
+# DESCRIPTION
+
+An INI file of *[sections]* and *key = value* lines. A comment starts with *#*
+or *;*. *clcd --check-config* checks the file, and *clcdctl reload* applies it
+without disconnecting anybody.
+
+A size is a number with *K*, *M*, *G* or *T* (powers of 1024), as in *1.5G*. A
+time is a number with *ms*, *s*, *m*, *h* or *d*; without a unit it counts
+seconds. *none*, or 0, means no limit. A list holds login names, uids and
+*@*_group_ entries, separated by commas or spaces. A line holds about 200 bytes;
+repeat the key to continue a list. A user or group that does not exist draws a
+warning.
+
+# SECTIONS
+
+*[daemon]*
+	Access, and the daemon's own timeouts.
+
+*[defaults]*
+	Limits for each user.
+
+*[user* _name_*]*
+	Replaces defaults for one user, given by login name or uid.
+
+*[pool* _name_*]*, *[pool* _user_*/*_name_*]*
+	Replaces those for everybody's pool of that name, or for one user's. Its
+	*memory*, *pinned* and *disk* cap the pool within the user's own quota.
+
+*[pool @*_name_*]*
+	Declares a group pool. It has quotas of its own, which count against no
+	member.
+
+*[device* _pattern_*]*
+	With *memory*: use only that much of each matching device.
+
+# DAEMON KEYS
+
+*admin_group* = _group_
+	Its members are administrators, beside root.
+
+*allow* = _list_
+	Who may connect, beside administrators. By default, everybody.
+
+*completion* = *auto*|*beacon*|*callback*
+	How workers learn that commands have ended. *auto* takes the beacon where a
+	self-test shows that it works. Applies to workers that start later.
+
+*log_level* = *debug*|*info*|*warning*|*error*
+	Default *info*. *debug* adds each client's coming and going.
+
+*probe_timeout* = _time_
+	For the drivers to list their devices, and for a worker to start. Default
+	60s.
+
+*reclaim_timeout* = _time_
+	How long a worker that does not respond is waited for. One that is evicting
+	buffers has six times as long. Default 10s.
+
+*restart_backoff* = _time_
+	The wait after a worker could not start. It doubles each time, up to 64
+	times this. A worker that a kernel has ended is replaced at once. Default
+	1s.
+
+*stop_timeout* = _time_
+	How long a stop waits for running kernels. After that the pool is reset,
+	and its changed buffers are stale. Default 20s.
+
+# LIMITS
+
+These stand in *[defaults]*, *[user]* and *[pool]* sections.
+
+*memory* = _size_
+	Memory on each device, over all of a user's pools, with their contexts and
+	caches. By default, the device's size.
+
+*pinned* = _size_
+	Pinned host memory, over all of a user's pools. Default none.
+
+*disk* = _size_
+	Checkpoints, over all of a user's pools and devices. Default none.
+
+*objects* = _count_
+	Handles, programs, queues and events of one client. Default 262144.
+
+*commands* = _count_
+	Queued commands of one client. Default 4096.
+
+*kernel_timeout* = _time_
+	A kernel that runs longer resets its pool. Default none.
+
+*build_timeout* = _time_
+	The same for a build. Default 10m.
+
+*orphan_timeout* = _time_
+	The same for a kernel, counted from when its pool's last client left.
+	Default 5s.
+
+*checkpoint_interval* = _time_
+	How often changed buffers are saved. Default 60s.
+
+*idle_exit* = _time_
+	After this long without clients, a worker saves its buffers and exits.
+	Default 10m.
+
+These stand in *[defaults]* and *[user]* only.
+
+*connections* = _count_
+	Attached clients of a user. 32 more connections can still ask for reports.
+	Default 512.
+
+*pools* = _count_
+	Pools of a user that have a worker. Default 32.
+
+*lease* = _time_
+	The longest exclusive lease. Default 10m.
+
+# GROUP POOL KEYS
+
+*account* = _user_
+	The account that the worker runs as. Required when root runs the daemon,
+	and never root. Members can act as this account, so make one for the
+	purpose.
+
+*members* = _list_
+	By default, the Unix group with the pool's name.
+
+# EXAMPLE
+
+```
+[daemon]
+admin_group = clcd-admin
+
+[defaults]
+memory = 16G
+disk = 100G
+
+[user 1001]
+memory = 32G
+
+[pool scratch]
+kernel_timeout = 10s
+
+[pool @lab]
+account = 990
+members = @lab, 1001
+memory = 48G
+```
+
+# SEE ALSO
+
+*clcd*(8), *clcdctl*(1)
