@@ -131,6 +131,11 @@ static bool is_placeholder(struct cell cell)
            (cell.size > 1 && cell.text[0] == '#' && !memchr(cell.text, ' ', cell.size));
 }
 
+static bool is_fullwidth_digit(const char *text, size_t size)
+{
+    return size >= 3 && memcmp(text, "\uff10", 3) >= 0 && memcmp(text, "\uff19", 3) <= 0;
+}
+
 /* A digit comes before any letter, and no word of a sentence follows it. */
 static bool resembles_number(struct cell cell)
 {
@@ -140,7 +145,8 @@ static bool resembles_number(struct cell cell)
         letters = isalpha((unsigned char)cell.text[i]) ? letters + 1 : 0;
         if (letters > (digit_seen ? 3 : 0))
             return false;
-        digit_seen |= isdigit((unsigned char)cell.text[i]) != 0;
+        digit_seen |= isdigit((unsigned char)cell.text[i]) ||
+                      is_fullwidth_digit(cell.text + i, cell.size - i);
     }
     return digit_seen;
 }

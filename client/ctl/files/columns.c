@@ -165,7 +165,7 @@ bool columns_init(struct columns *columns, struct rows *rows, const struct pream
     if (!rows_seek(rows, preamble->data_line, error))
         return false;
     /* An empty column between full ones is missing values, unless tabs only align them. */
-    for (size_t i = 0; i < rows->cells.count && i < preamble->width; i++) {
+    for (size_t i = 0; i < rows->cells.total && i < preamble->width; i++) {
         bool margin = columns->count == 0 || rows->delimiter == '\t';
         bool left_out = rows->cells.items[i].size == 0 && margin && i + 1 < rows->cells.count;
         if (!left_out && !add(columns, i, error))

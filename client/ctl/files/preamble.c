@@ -11,6 +11,7 @@
 /* What the table's rows look like, going by the sample. */
 struct profile {
     size_t width;
+    size_t total; /* with the empty cells at the end */
     bool has_words;
 };
 
@@ -20,6 +21,17 @@ struct look {
     bool is_label; /* words and no number */
     bool begins_with_word;
 };
+
+/* In a single column, "about 1.5" is more likely a bad value than a header. */
+static bool is_annotated_value(const struct cells *cells)
+{
+    struct cell cell = cells->items[0];
+    const char *end = cell.text + cell.size;
+    const char *space = memrchr(cell.text, ' ', cell.size);
+    struct number number;
+    return cells->total == 1 && space &&
+           number_scan(space + 1, (size_t)(end - space - 1), 0, &number) && number.mark;
+}
 
 static struct look look_at(const struct cells *cells)
 {
@@ -48,7 +60,7 @@ static bool find_profile(struct rows *rows, struct profile *profile, struct file
         bool agrees = look.width == profile->width && look.has_word == profile->has_words;
         lead = agrees ? lead + 1 : lead > 0 ? lead - 1 : 0;
         if (lead == 0) {
-            *profile = (struct profile){look.width, look.has_word};
+            *profile = (struct profile){look.width, rows->cells.total, look.has_word};
             lead = 1;
         }
     }
@@ -76,17 +88,22 @@ static bool find_data(struct preamble *preamble, struct rows *rows, const struct
         if (!rows->line.text)
             return true;
         struct look look = look_at(&rows->cells);
-        bool fits = look.width == profile->width;
+        bool fits = look.width >= profile->width && look.width <= profile->total;
+        look.is_label &= !(fits && is_annotated_value(&rows->cells));
         bool is_header = look.is_label && fits && !(profile->has_words && preamble->header_line);
         if (is_header) {
             preamble->titled |= preamble->data_line != 0;
             preamble->header_line = rows->line.number;
+            preamble->width = look.width;
             preamble->data_line = 0;
         } else if (!preamble->data_line && is_title(look, profile, rows, preamble->header_line)) {
             preamble->titled = true;
         } else {
             preamble->data_line = preamble->data_line ? preamble->data_line : rows->line.number;
-            if (!look.has_word || (profile->has_words && fits) || !rows_in_sample(rows))
+            bool is_empty = rows->cells.total == 1 && rows->cells.items[0].size == 0;
+            bool is_row =
+                !look.has_word || (profile->has_words && rows->cells.total >= profile->width);
+            if ((is_row && !is_empty) || !rows_in_sample(rows))
                 return true;
         }
     }
@@ -165,6 +182,12 @@ static bool check_numeric_header(const struct preamble *preamble, struct rows *r
                                    "--header yes, or give --header no");
 }
 
+/* The first row's last cells may be empty. */
+static size_t first_row_width(const struct cells *cells, size_t expected)
+{
+    return expected >= cells->count && expected <= cells->total ? expected : cells->count;
+}
+
 static bool follow_option(struct preamble *preamble, struct rows *rows, const char *option,
                           struct file_error *error)
 {
@@ -176,11 +199,12 @@ static bool follow_option(struct preamble *preamble, struct rows *rows, const ch
         return false;
     if (has_header && rows->line.text) {
         preamble->header_line = rows->line.number;
+        preamble->width = rows->cells.count;
         if (!rows_next(rows, error))
             return false;
     }
     preamble->data_line = rows->line.text ? rows->line.number : 0;
-    preamble->width = rows->cells.count;
+    preamble->width = first_row_width(&rows->cells, preamble->width);
     return true;
 }
 
@@ -197,7 +221,8 @@ bool preamble_find(struct preamble *preamble, struct rows *rows, const char *opt
         return true;
     if (!rows_seek(rows, preamble->data_line, error))
         return false;
-    preamble->width = rows->cells.count;
+    preamble->width =
+        first_row_width(&rows->cells, preamble->header_line ? preamble->width : profile.width);
     if (!rows->line.text || preamble->header_line)
         return true;
     return check_numeric_header(preamble, rows, error) &&

@@ -13,7 +13,8 @@
 struct text_reader {
     const struct file_options *options;
     enum file_format format;
-    char mark; /* that --decimal names, or 0 */
+    char mark;        /* that --decimal names, or 0 */
+    char proven_mark; /* by the cell at which the scan stopped, or 0 */
     bool guessed_one_column;
     struct rows rows;
     struct preamble preamble;
@@ -81,16 +82,33 @@ void text_reader_free(struct text_reader *reader)
 static const char *advice_for_cell(const struct text_reader *reader, struct cell cell)
 {
     struct number number;
-    if (number_scan(cell.text, cell.size, '.', &number))
+    bool point = number_scan(cell.text, cell.size, '.', &number);
+    if (point && number_scan(cell.text, cell.size, ',', &number))
+        return "; if it has thousands separators, give --decimal point or --decimal comma";
+    if (point)
         return "; if it has thousands separators or a decimal point, give --decimal point";
     if (number_scan(cell.text, cell.size, ',', &number))
         return "; if it has thousands separators or a decimal comma, give --decimal comma";
-    if (reader->rows.line.number == reader->preamble.data_line)
+    if (reader->rows.line.number == reader->preamble.data_line &&
+        !(reader->preamble.header_line && cell_kind(cell) == CELL_SUSPECT))
         return "; --columns leaves columns out, and --skip or --header yes the first lines";
     return cell_kind(cell) == CELL_SUSPECT ? "; a missing value is written nan" : "";
 }
 
-static bool scan_cell(const struct text_reader *reader, size_t index, struct number *number,
+/* The decimal mark of a number such as 1,234.5, which leaves no doubt; else 0. */
+static char proven_mark(const struct text_reader *reader, struct cell cell)
+{
+    struct number number;
+    bool may_be_two =
+        memchr(cell.text, ' ', cell.size) || (reader->guessed_one_column && !cell.quoted);
+    for (const char *mark = ".,"; *mark && !may_be_two; mark++) {
+        if (number_scan(cell.text, cell.size, *mark, &number) && number.mark)
+            return *mark;
+    }
+    return '\0';
+}
+
+static bool scan_cell(struct text_reader *reader, size_t index, struct number *number,
                       struct file_error *error)
 {
     const struct rows *rows = &reader->rows;
@@ -100,10 +118,12 @@ static bool scan_cell(const struct text_reader *reader, size_t index, struct num
                            "with --columns",
                            index + 1);
     struct cell cell = rows->cells.items[index];
-    if (!number_scan(cell.text, cell.size, reader->mark, number))
+    if (!number_scan(cell.text, cell.size, reader->mark, number)) {
+        reader->proven_mark = proven_mark(reader, cell);
         return refuse_line(error, rows->line.number, "\"%s\" in column %zu is not a number%s",
                            report_excerpt(cell.text, cell.size).text, index + 1,
                            advice_for_cell(reader, cell));
+    }
     if (number->mark == ',' && !reader->mark && !cell.quoted && reader->guessed_one_column)
         return refuse_line(error, rows->line.number,
                            "%s is two cells in a file of one column; if it has a decimal comma, "
@@ -212,6 +232,9 @@ static bool scan_rows(struct text_reader *reader, struct evidence *evidence, uin
                                       !options->decimal && !options->columns};
     struct witness total = {0};
     uint64_t reported = 0;
+    *evidence =
+        (struct evidence){.infers_type = evidence->infers_type, .mark_is_decimal = reader->mark};
+    *count = 0;
     for (bool good = rows_seek(rows, reader->preamble.data_line, error); good;
          good = rows_next(rows, error)) {
         if (!rows->line.text)
@@ -248,9 +271,13 @@ bool text_reader_scan(struct text_reader *reader, struct shape *scalars, clcd_ty
         return accept_empty(reader, type != NULL, error);
     reader->guessed_one_column =
         reader->rows.delimiter == DELIMITER_NONE && !reader->options->delimiter;
-    struct evidence evidence = {.infers_type = type != NULL, .mark_is_decimal = reader->mark};
-    if (!scan_rows(reader, &evidence, &scalars->lengths[0], error) ||
-        !evidence_check_mark(&evidence, reader->rows.delimiter, error) ||
+    struct evidence evidence = {.infers_type = type != NULL};
+    bool scanned = scan_rows(reader, &evidence, &scalars->lengths[0], error);
+    if (!scanned && !reader->mark && reader->proven_mark) {
+        reader->mark = reader->proven_mark;
+        scanned = scan_rows(reader, &evidence, &scalars->lengths[0], error);
+    }
+    if (!scanned || !evidence_check_mark(&evidence, reader->rows.delimiter, error) ||
         (type && !evidence_type(&evidence, type, error)))
         return false;
     return rows_seek(&reader->rows, reader->preamble.data_line, error);

@@ -53,7 +53,7 @@ AMBIGUOUS = [
     ('7,"1,234"\n', "line 1: 1,234 is ambiguous", "--decimal point", [[7, 1234]]),
     ("5;6\n1.234;7\n", "line 2: 1.234 is ambiguous", "--decimal comma", [[5, 6], [1234, 7]]),
     ("1,5;2\n3.000;4\n", "line 2: 3.000 has another", "--decimal comma", [[1.5, 2], [3000, 4]]),
-    ("1.234,5;2\n", 'line 1: "1.234,5"', "--decimal comma", [[1234.5, 2]]),
+    ("1.234.567;2\n", 'line 1: "1.234.567"', "--decimal comma", [[1234567, 2]]),
     ("1 234\t5\n2 345\t6\n", 'line 1: "1 234"', "--decimal point", [[1234, 5], [2345, 6]]),
     ("value\n1,5\n2,25\n", "line 2: the commas", "--decimal comma", [1.5, 2.25]),
     ("1,05\n2,25\n", "line 1: the commas", "--delimiter comma", [[1, 5], [2, 25]]),
@@ -84,6 +84,8 @@ def test_ambiguity_names_the_line_and_an_option(files, content, words, options, 
         ("1,2,3\r\n\r\n4,x,6\r\n", "", 'line 3: "x" in column 2 is not a number'),
         ("1,2x,3\n4,5,6\n7,8,9\n", "", 'line 1: "2x" in column 2'),
         ("1O\n2\n3\n", "", 'line 1: "1O"'),
+        ("１．５\n2\n3\n", "", 'line 1: "１．５"'),
+        ("v\nabout 1.5\n2\n3\n", "", 'line 2: "about 1.5"'),
         ("NA\n2\n3\n", "", 'line 1: "NA"'),
         ("x,y,z\noops,1\n4,5,6\n7,8,9\n", "", "line 2"),
         ("1,2\n#N/A,4\n5,6\n", "", 'line 2: "#N/A"'),
@@ -172,8 +174,19 @@ def test_columns_are_picked_by_name_or_number(files, columns):
     assert files.put(text, ".csv", "--columns", columns).tolist() == [[2.5, 1], [4.5, 3], [6.5, 5]]
 
 
+def test_a_number_with_both_marks_settles_the_others(files):
+    assert files.put("2.000;1.234,5\n", ".csv").tolist() == [[2000, 1234.5]]
+    assert files.put('"2,000","1,234.5"\n', ".csv").tolist() == [[2000, 1234.5]]
+
+
+def test_columns_that_are_left_out_may_have_gaps(files):
+    for text in ("x,y,note\n1,2,\n3,4,late\n5,6,\n", "x,y,note\n1,2,late\n3,4,\n5,6,\n"):
+        assert files.put(text, ".csv", "--columns", "y").tolist() == [2, 4, 6]
+
+
 def test_shapes(files):
     assert files.put("1\n2\n3\n", ".txt").shape == (3,)
+    assert files.put('Title\n""\nx\n1\n2\n', ".csv").shape == (2,)
     assert files.put("1 2 3\n", ".txt").shape == (1, 3)
     assert files.put("1 2\n3 4\n", ".txt", "--shape", "2,1,2").shape == (2, 1, 2)
     assert files.put("x\n", ".txt", "--type", "float").shape == (0,)
