@@ -1,0 +1,3 @@
+foreach example : ['blur', 'split']
+  executable(example, example + '.c', dependencies: [libclcd, threads])
+endforeach
