@@ -37,6 +37,7 @@ subdir('kernels')
 subdir('daemon')
 subdir('client')
 subdir('systemd')
+subdir('tests/bench/load')
 if get_option('tests')
   subdir('tests')
 endif

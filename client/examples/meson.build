@@ -1,1 +1,5 @@
+<<<<<<< Updated upstream
 subdir('toolkit')
+=======
+subdir('demo')
+>>>>>>> Stashed changes
