@@ -1,0 +1,81 @@
+"""Measurements of what clcd takes from the machine, and of how that grows."""
+
+import time
+
+from bench import usage
+from bench.figure import Figure, Times, span_ns
+from bench.load import Failure, start, stop
+from bench.speed import BATCH
+from bench.stage import Settings, Side, Stage
+
+ENDURANCE_LAUNCHES = 10_000_000
+
+
+def daemon_pids(stage: Stage, side: Side) -> list[int]:
+    return [] if side == "plain" else stage.daemon.pids()
+
+
+def device_memory(stage: Stage, side: Side) -> Figure:
+    stage.discard_daemon()
+    before = usage.gpu_memory_mib()
+    stage.clients(side, 8, "launch", {})
+    used = usage.gpu_memory_mib() - before
+    if used <= 0:
+        raise Failure(f"the GPU's memory in use changed by {used} MiB: is somebody else using it?")
+    return Figure(used)
+
+
+def idle_processor(stage: Stage, side: Side) -> Figure:
+    pids = [load.process.pid for load in stage.clients(side, 4, "launch", {})]
+    pids += daemon_pids(stage, side)
+    time.sleep(0.5)
+    began, before = time.monotonic_ns(), usage.processor_ns(pids)
+    time.sleep(2 * stage.scale)
+    return Figure(100 * (usage.processor_ns(pids) - before) / (time.monotonic_ns() - began))
+
+
+def waiting_processor(stage: Stage, side: Side) -> Figure:
+    loads = stage.clients(side, 8, "launch", stage.sliver_kernel(200_000))
+    pids = daemon_pids(stage, side)
+    before = usage.processor_ns(pids)
+    start(loads)
+    time.sleep(stage.scale)
+    stop(loads)
+    daemon_ns = usage.processor_ns(pids) - before
+    clients = [load.rounds() for load in loads]
+    used = daemon_ns + sum(client.processor for client in clients)
+    figure = Times.of(clients).figure(100 * used / span_ns(clients))
+    figure.notes["daemon_percent"] = 100 * daemon_ns / span_ns(clients)
+    return figure
+
+
+def broker_memory(stage: Stage, side: Side) -> Figure:
+    stage.client(side, "launch", {"connections": 249})
+    return Figure(usage.resident_mib(stage.daemon.process.pid))
+
+
+def endurance(stage: Stage, side: Side) -> Figure:
+    """The growth of the process that holds the context, from a tenth of the run to its end."""
+    stage.discard_daemon()
+    load = stage.client(side, "launch", {"batch": BATCH, "rounds": ENDURANCE_LAUNCHES // BATCH})
+    (pid,) = [load.process.pid] if side == "plain" else stage.daemon.workers()
+    sizes = [usage.resident_mib(pid)]
+    start([load])
+    while not load.has_output(0.2):
+        sizes.append(usage.resident_mib(pid))
+    settled = sizes[len(sizes) // 10 :]
+    figure = Times.of([load.rounds()], BATCH).figure(max(settled) - settled[0])
+    figure.notes = {"launches": figure.samples * BATCH, "resident_mib": sizes[-1]}
+    return figure
+
+
+def request_times(stage: Stage, side: Side, idle: Settings) -> Times:
+    return Times.of(stage.run([stage.client(side, "request", idle)], 0.4))
+
+
+def growth(stage: Stage, side: Side, what: str, few: int, many: int) -> Figure:
+    reference = request_times(stage, side, {what: few}).median
+    times = request_times(stage, side, {what: many})
+    figure = times.figure(times.median)
+    figure.reference = reference
+    return figure

@@ -1,0 +1,253 @@
+"""The rows of the benchmark, and the goal that each must reach."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from bench import cost, recovery, speed
+from bench.figure import Figure
+from bench.stage import Side, Stage
+
+
+@dataclass(frozen=True)
+class Reach:
+    """A bound on a figure itself, or on its ratio to plain OpenCL's or to its own reference."""
+
+    relation: Literal["≥", "≤"]
+    bound: float
+    basis: Literal["value", "plain", "reference"] = "plain"
+
+    def measured(self, figure: Figure, plain: Figure | None) -> float | None:
+        bases = {"value": 1, "plain": plain.value if plain else None, "reference": figure.reference}
+        base = bases[self.basis]
+        return figure.value / base if base else None
+
+    def holds(self, measured: float) -> bool:
+        return measured >= self.bound if self.relation == "≥" else measured <= self.bound
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    unit: str
+    measure: Callable[[Stage, Side], Figure]
+    gpu: Reach | None = None
+    cpu: Reach | None = None
+    sides: tuple[Side, ...] = ("plain", "clcd")
+    # What the figure's reference is, in a row that has one.
+    reference: str = ""
+    timeout: float = 30
+    only_on: str | None = None
+    on_request: bool = False
+    # It leaves pools or buffers behind, which the next row must not meet.
+    untidy: bool = False
+
+
+STARRED: tuple[Side, ...] = ("plain", "clcd", "exec")
+TRANSFER = 256 * speed.MIB
+# "Does not grow", with room for the noise between two short runs.
+LEVEL = Reach("≤", 1.2, "reference")
+
+
+def at_most(bound: float) -> Reach:
+    return Reach("≤", bound, "value")
+
+
+def transfer_rows(workload: str, direction: str) -> list[Row]:
+    measure = partial(speed.bandwidth, workload=workload, size=TRANSFER)
+    return [
+        Row(
+            f"shared-{workload}",
+            f"256 MiB {direction} shared host memory",
+            "GB/s",
+            partial(measure, pinned=True),
+            gpu=Reach("≥", 0.95),
+        ),
+        Row(
+            f"malloc-{workload}",
+            f"256 MiB {direction} malloc memory",
+            "GB/s",
+            measure,
+            gpu=Reach("≥", 1.5),
+            cpu=Reach("≥", 0.45),
+            sides=STARRED,
+        ),
+    ]
+
+
+ROWS = [
+    Row(
+        "share-8",
+        "8 processes launch and await a 50 µs kernel",
+        "launches/s",
+        speed.share,
+        gpu=Reach("≥", 14),
+        sides=STARRED,
+    ),
+    Row(
+        "share-32",
+        "32 processes launch and await a 50 µs kernel",
+        "launches/s",
+        speed.crowd,
+        gpu=Reach("≥", 0.8, "reference"),
+        reference="8 processes",
+        timeout=60,
+    ),
+    Row(
+        "latency",
+        "One client launches and awaits an empty kernel",
+        "µs",
+        speed.latency,
+        gpu=Reach("≤", 1.5),
+        cpu=Reach("≤", 2.5),
+        sides=STARRED,
+    ),
+    Row(
+        "pipelined",
+        "One client pipelines empty kernels",
+        "launches/s",
+        speed.pipelined,
+        gpu=Reach("≥", 0.95),
+        cpu=Reach("≥", 1 / 1.5),
+        sides=STARRED,
+    ),
+    *(
+        Row(
+            f"full-{count}",
+            f"{who} 10 ms kernels that fill the device",
+            "ms a kernel",
+            partial(speed.full_device, count=count),
+            gpu=Reach("≤", 1.02),
+            sides=STARRED,
+        )
+        for count, who in ((1, "One client runs"), (8, "8 clients run"))
+    ),
+    *transfer_rows("write", "from"),
+    *transfer_rows("read", "to"),
+    Row(
+        "warm-start",
+        "Process start to first result, warm pool",
+        "ms",
+        speed.warm_start,
+        gpu=Reach("≤", 1 / 20),
+        sides=STARRED,
+    ),
+    Row(
+        "long-neighbour",
+        "The slowest short launch beside 400 ms kernels",
+        "µs",
+        speed.long_neighbour,
+        gpu=at_most(40_000),
+    ),
+    Row(
+        "neighbours",
+        "p99 of a short launch beside 400 ms kernels and 64 MiB buffers that come and go",
+        "µs",
+        speed.neighbours,
+        gpu=at_most(1000),
+    ),
+    Row(
+        "priority",
+        "p99 of a high-priority launch beside a flood of 1.5 ms kernels",
+        "µs",
+        speed.priority,
+        gpu=at_most(1500 + 200),
+    ),
+    *(
+        Row(
+            f"reduce-{name}",
+            f"Built-in {name} of 1 GiB, against a plain device-to-device copy",
+            "GB/s",
+            partial(speed.reduction, name=name),
+            gpu=Reach("≥", 0.8),
+        )
+        for name in ("bbox", "max", "sum")
+    ),
+    Row(
+        "waiting",
+        "Processor use of 8 clients that wait on long kernels, with the daemon",
+        "% of a core",
+        cost.waiting_processor,
+        gpu=at_most(20),
+        only_on="gpu",
+    ),
+    Row(
+        "idle",
+        "Processor use of 4 idle clients, with the daemon",
+        "% of a core",
+        cost.idle_processor,
+        gpu=at_most(0.1),
+        cpu=at_most(0.1),
+    ),
+    Row(
+        "broker-memory",
+        "The broker's memory with 250 clients",
+        "MiB",
+        cost.broker_memory,
+        gpu=at_most(10),
+        cpu=at_most(10),
+        sides=("clcd",),
+    ),
+    Row(
+        "many-clients",
+        "Create, launch and remove beside 250 idle clients",
+        "µs",
+        partial(cost.growth, what="connections", few=25, many=250),
+        gpu=LEVEL,
+        cpu=LEVEL,
+        sides=("clcd",),
+        reference="25 clients",
+    ),
+    Row(
+        "many-buffers",
+        "Create, launch and remove beside 10,000 buffers",
+        "µs",
+        partial(cost.growth, what="buffers", few=1000, many=10_000),
+        gpu=LEVEL,
+        cpu=LEVEL,
+        reference="1,000 buffers",
+        untidy=True,
+    ),
+    Row(
+        "device-memory",
+        "Device memory of 8 idle clients",
+        "MiB",
+        cost.device_memory,
+        gpu=Reach("≤", 1 / 3),
+        only_on="gpu",
+    ),
+    Row(
+        "endurance",
+        "Growth of the worker's memory over 10 million launches",
+        "MiB",
+        cost.endurance,
+        gpu=at_most(1),
+        cpu=at_most(1),
+        timeout=900,
+        on_request=True,
+    ),
+    Row(
+        "autotune",
+        "Building and timing up to 200 variants beside another client's launches",
+        "ms a variant",
+        speed.autotune,
+    ),
+    Row("two-pools", "Two pools launch and await a 50 µs kernel", "launches/s", speed.two_pools),
+    Row("cold-start", "Process start to first result, cold pool", "ms", speed.cold_start),
+    Row(
+        "wild-write",
+        "From a wild write to a new client's result in that pool",
+        "ms",
+        recovery.wild_write,
+        gpu=at_most(2000),
+    ),
+    Row(
+        "missed-deadline",
+        "From a missed deadline to a new client's result in that pool",
+        "ms",
+        recovery.missed_deadline,
+        gpu=at_most(2000),
+    ),
+]

@@ -1,0 +1,41 @@
+"""What processes use of the processor, the host's memory and the GPU's."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from bench.load import Failure
+
+
+def processor_ns(pids: list[int]) -> int:
+    # Linux's clock_getcpuclockid(), which Python does not offer. /proc counts only whole ticks.
+    return sum(time.clock_gettime_ns((~pid << 3) | 2) for pid in pids)
+
+
+def resident_mib(pid: int) -> float:
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def living() -> dict[int, int]:
+    """The parent of every process that has not ended."""
+    parents = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, parent = stat.read_bytes().rpartition(b")")[2].split()[:2]
+            if state != b"Z":
+                parents[int(stat.parent.name)] = int(parent)
+    return parents
+
+
+def gpu_memory_mib() -> int:
+    """In use on all of the machine's NVIDIA GPUs. OpenCL has no such query."""
+    if not shutil.which("nvidia-smi"):
+        raise Failure(
+            "only nvidia-smi can tell how much device memory is in use, and it is missing"
+        )
+    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    return sum(int(used) for used in subprocess.check_output(query).split())
