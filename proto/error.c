@@ -16,6 +16,8 @@ static const struct {
 #undef X
 };
 
+const struct failure failure_no_memory = {ERROR_OUT_OF_MEMORY, 0, "the host is out of memory"};
+
 const char *error_word(enum error code)
 {
     return errors[(unsigned)code < ERROR_COUNT ? code : ERROR_UNKNOWN].word;

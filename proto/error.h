@@ -59,6 +59,8 @@ struct failure {
     char message[LIMIT_MESSAGE_BYTES];
 };
 
+extern const struct failure failure_no_memory;
+
 const char *error_word(enum error code);
 const char *error_meaning(enum error code);
 enum error error_from_word(const char *word, size_t length);
@@ -82,4 +84,4 @@ static inline bool failure_result(void)
 #define fail(failure, code, ...) fail_cl(failure, code, 0, __VA_ARGS__)
 #define fail_errno(failure, number, ...) \
     (failure_set_errno(failure, number, __VA_ARGS__), failure_result())
-#define fail_memory(failure) fail(failure, ERROR_OUT_OF_MEMORY, "the host is out of memory")
+#define fail_memory(failure) (*(failure) = failure_no_memory, failure_result())

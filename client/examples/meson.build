@@ -1,5 +1,2 @@
-<<<<<<< Updated upstream
-subdir('toolkit')
-=======
 subdir('demo')
->>>>>>> Stashed changes
+subdir('toolkit')

@@ -3,7 +3,6 @@ client_include = include_directories('../include')
 
 library_sources = files(
   'argument.c',
-  'attachment.c',
   'broker.c',
   'buffer.c',
   'buffer_commands.c',

@@ -1,0 +1,121 @@
+/* A buffer: a layout, replaceable storage, and perhaps a name and a checkpoint.
+ *
+ * Clients order their own commands, so nothing here keeps two kernels apart. Only what needs a
+ * state between two commands (a checkpoint, a resize, a publish) takes a turn: new writers wait,
+ * and the turn begins when those in flight have ended. Readers never wait for a turn. */
+#pragma once
+
+#include "daemon/worker/buffer/lock.h"
+#include "daemon/worker/disk/checkpoint.h"
+#include "daemon/worker/memory/storage.h"
+
+struct turn {
+    struct list link;
+    void (*begin)(struct turn *turn);
+    bool has_begun;
+};
+
+struct buffer {
+    unsigned references;
+    /* Changed by the catalog alone. */
+    char *name;
+    struct layout layout;
+    /* NULL while the data is only on the disk. */
+    struct storage *storage;
+    uint32_t owner;
+    bool is_sealed;
+    bool is_transient;
+    bool is_incomplete;
+    /* Why it cannot be used, or NULL. */
+    const struct failure *fault;
+
+    uint64_t generation;
+    /* Grows when the storage is replaced by other contents. */
+    uint64_t epoch;
+
+    unsigned handles;
+    /* Commands in flight, and those of them that write. */
+    unsigned users;
+    unsigned writers;
+    /* Changes that are under way but are no command in flight: the checkpoint stays dirty. */
+    unsigned intents;
+    /* Writes in several parts that have begun and not ended. */
+    unsigned partial_writes;
+    /* Reasons not to evict it. */
+    unsigned pins;
+
+    bool is_being_created;
+    bool is_loading;
+    bool is_evicting;
+    uint64_t eviction_failed_at;
+
+    /* The checkpoint: whose data it has, and whether it says "dirty" on the disk. */
+    uint64_t saved_generation;
+    bool is_marked;
+    bool is_marking;
+    bool is_saving;
+    bool header_is_outdated;
+    uint64_t unsaved_since;
+    uint64_t closed_at;
+    uint64_t disk_bytes;
+    /* The checkpoint of a buffer that lost its name while it was open and not resident, or -1. */
+    int orphaned_file;
+
+    struct lock lock;
+    struct list turns;
+    /* Woken when a turn, the creation, a load or an eviction ends, or the last user of a victim. */
+    struct list waiters;
+    struct list mark_waiters;
+    struct list save_waiters;
+    /* Woken when the generation or the name changes. */
+    struct list watchers;
+    struct list in_reclaimable;
+    struct list in_unsaved;
+};
+
+/* Resident buffers whose memory could be had: named ones, least recently used first, and unnamed
+ * ones that only commands still hold. */
+extern struct list reclaimable_buffers;
+/* Named buffers whose checkpoint is behind, longest first. */
+extern struct list unsaved_buffers;
+
+struct buffer *buffer_new(const struct layout *layout, uint32_t owner);
+struct buffer *buffer_ref(struct buffer *buffer);
+void buffer_unref(struct buffer *buffer);
+
+/* Has a checkpoint that follows its data. */
+static inline bool buffer_is_persistent(const struct buffer *buffer)
+{
+    return buffer->name && !buffer->is_transient;
+}
+
+static inline bool buffer_is_unsaved(const struct buffer *buffer)
+{
+    return list_is_linked(&buffer->in_unsaved);
+}
+
+/* Brings the two lists up to date after any change of state. */
+void buffer_review(struct buffer *buffer);
+/* The contents have changed. */
+void buffer_advance(struct buffer *buffer);
+/* Takes the reference to `storage`. The caller gives the new contents their generation. */
+void buffer_replace(struct buffer *buffer, struct storage *storage, const struct layout *layout);
+
+void buffer_begin_use(struct buffer *buffer, bool writes);
+void buffer_end_use(struct buffer *buffer, bool writes);
+
+/* `begin` may come from within either call. */
+void buffer_take_turn(struct buffer *buffer, struct turn *turn);
+/* Harmless for a turn that has ended. */
+void buffer_end_turn(struct buffer *buffer, struct turn *turn);
+
+/* For messages. */
+const char *buffer_label(const struct buffer *buffer);
+/* Each fails with the reason why the buffer cannot be used so. */
+bool buffer_check_usable(const struct buffer *buffer, struct failure *failure);
+bool buffer_check_writable(const struct buffer *buffer, struct failure *failure);
+
+/* The header for its present state. */
+struct checkpoint buffer_checkpoint(const struct buffer *buffer);
+/* The result borrows from the buffer and from `type`. */
+struct wire_buffer buffer_describe(const struct buffer *buffer, struct element_name *type);

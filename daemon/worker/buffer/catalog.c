@@ -1,0 +1,238 @@
+#include "daemon/worker/buffer/catalog.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "daemon/worker/disk/generation.h"
+#include "daemon/worker/disk/store.h"
+#include "daemon/worker/pool.h"
+
+static struct buffer **entries;
+static size_t count;
+static size_t capacity;
+static struct list name_waiters = LIST_INITIAL(name_waiters);
+
+static int compare(struct span a, const char *name)
+{
+    size_t length = strlen(name);
+    size_t common = a.size < length ? a.size : length;
+    int order = common > 0 ? memcmp(a.data, name, common) : 0;
+    return order != 0 ? order : (a.size > length) - (a.size < length);
+}
+
+/* The place of the first name that sorts after `name`. */
+static size_t place_after(struct span name)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare(name, entries[middle]->name) < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+struct buffer *catalog_find(struct span name)
+{
+    size_t place = place_after(name);
+    return place > 0 && compare(name, entries[place - 1]->name) == 0 ? entries[place - 1] : NULL;
+}
+
+struct buffer *catalog_need(struct span name, struct failure *failure)
+{
+    struct buffer *buffer = catalog_find(name);
+    if (!buffer)
+        failure_set(failure, ERROR_NOT_FOUND, 0,
+                    "pool %.*s has no buffer \"%.*s\" on device %d (see clcdctl ls)",
+                    SPAN_FORMAT(pool.start->pool), SPAN_FORMAT(name), (int)pool.device->index);
+    return buffer;
+}
+
+struct buffer *catalog_after(struct span name)
+{
+    size_t place = place_after(name);
+    return place < count ? entries[place] : NULL;
+}
+
+bool catalog_has_transient(void)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i]->is_transient && !entries[i]->fault)
+            return true;
+    }
+    return false;
+}
+
+void catalog_await_name(struct waiter *waiter)
+{
+    list_append(&name_waiters, &waiter->link);
+}
+
+static void publish_faults(void)
+{
+    char *text = pool.status->stale;
+    size_t used = 0;
+    uint64_t faults = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!entries[i]->fault)
+            continue;
+        faults++;
+        if (used + strlen(entries[i]->name) + 2 <= sizeof pool.status->stale)
+            used += (size_t)snprintf(text + used, sizeof pool.status->stale - used, "%s\n",
+                                     entries[i]->name);
+    }
+    text[used] = '\0';
+    status_set(&pool.status->stale_count, faults);
+}
+
+static bool grow(struct failure *failure)
+{
+    if (count < capacity)
+        return true;
+    size_t larger = capacity ? 2 * capacity : 64;
+    struct buffer **grown = reallocarray(entries, larger, sizeof(struct buffer *));
+    if (!grown)
+        return fail_memory(failure);
+    entries = grown;
+    capacity = larger;
+    return true;
+}
+
+bool catalog_reserve(struct failure *failure)
+{
+    if (count >= LIMIT_NAMED_BUFFERS)
+        return fail(failure, ERROR_LIMIT_EXCEEDED, "a pool has at most %d named buffers",
+                    LIMIT_NAMED_BUFFERS);
+    return grow(failure);
+}
+
+void catalog_recount(struct buffer *buffer)
+{
+    uint64_t bytes = buffer_is_persistent(buffer) ? buffer->layout.size : 0;
+    status_add(&pool.status->disk, bytes - buffer->disk_bytes);
+    status_set(&pool.status->buffers, count);
+    buffer->disk_bytes = bytes;
+    buffer_review(buffer);
+}
+
+bool catalog_check_disk(const struct buffer *buffer, uint64_t size, struct failure *failure)
+{
+    uint64_t own = buffer ? buffer->disk_bytes : 0;
+    uint64_t others = pool.status->disk - own;
+    if (pool.settings.disk == 0 || size <= own || others + size <= pool.settings.disk)
+        return true;
+    return fail(failure, ERROR_QUOTA_EXCEEDED,
+                "the checkpoint needs %s of disk; the pool's others take %s of its %s; remove a "
+                "buffer, or make this one volatile",
+                text_exact_size(size).text, text_size(others).text,
+                text_size(pool.settings.disk).text);
+}
+
+void catalog_add(struct buffer *buffer, char *name)
+{
+    size_t place = place_after(span_of(name));
+    memmove(entries + place + 1, entries + place, (count++ - place) * sizeof(struct buffer *));
+    entries[place] = buffer_ref(buffer);
+    buffer->name = name;
+    catalog_recount(buffer);
+    if (buffer->fault)
+        publish_faults();
+    waiters_wake(&name_waiters, NULL);
+}
+
+void catalog_drop(struct buffer *buffer)
+{
+    size_t place = place_after(span_of(buffer->name));
+    memmove(entries + place - 1, entries + place, (count-- - place) * sizeof(struct buffer *));
+    free(buffer->name);
+    buffer->name = NULL;
+    catalog_recount(buffer);
+    if (buffer->fault)
+        publish_faults();
+    waiters_wake(&buffer->watchers, NULL);
+    buffer_unref(buffer);
+}
+
+void catalog_set_fault(struct buffer *buffer, const struct failure *fault)
+{
+    if (!fault && !buffer->fault)
+        return;
+    failure_drop(&buffer->fault);
+    buffer->fault = fault ? failure_keep(fault) : NULL;
+    buffer_review(buffer);
+    if (buffer->name)
+        publish_faults();
+}
+
+static bool diagnose(const struct checkpoint *checkpoint, struct failure *fault)
+{
+    if (checkpoint->content == CHECKPOINT_ABSENT)
+        return fail(fault, ERROR_LOST,
+                    "its contents were %s when the pool's worker ended; replace it, remove it, or "
+                    "take zeros with clcdctl accept",
+                    checkpoint->is_transient ? "volatile, and so were lost" : "not yet saved");
+    if (checkpoint->is_dirty)
+        return fail(fault, ERROR_ROLLED_BACK,
+                    "it may have changed after its last checkpoint, before the pool's worker "
+                    "ended; replace it, or take the older contents with clcdctl accept");
+    return true;
+}
+
+static struct buffer *restore(const char *name, const struct checkpoint *checkpoint,
+                              const struct failure *damage)
+{
+    const struct checkpoint blank = {{{SCALAR_BYTE, 1}, .rank = 1}, .owner = getuid()};
+    const struct checkpoint *header = checkpoint ? checkpoint : &blank;
+    struct buffer *buffer = buffer_new(&header->layout, header->owner);
+    struct failure fault;
+    if (!buffer || !(buffer->name = strdup(name)) || !grow(&fault))
+        pool_abandon(WORKER_EXIT_CANNOT_START, "the host is out of memory");
+    buffer->generation = buffer->saved_generation = header->generation;
+    buffer->is_sealed = header->is_sealed;
+    buffer->is_transient = header->is_transient;
+    buffer->is_incomplete = header->is_incomplete;
+    buffer->is_marked = header->is_dirty;
+    if (damage) {
+        store_keep_aside(name);
+        pool_note("damaged", true, "\"%s\": %s; the file is kept aside", name, damage->message);
+        buffer->fault = failure_keep(damage);
+    } else if (!diagnose(header, &fault)) {
+        buffer->fault = failure_keep(&fault);
+    }
+    return buffer;
+}
+
+static void on_found(const char *name, const struct checkpoint *checkpoint,
+                     const struct failure *damage)
+{
+    struct buffer *buffer = restore(name, checkpoint, damage);
+    entries[count++] = buffer;
+    catalog_recount(buffer);
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp((*(struct buffer *const *)a)->name, (*(struct buffer *const *)b)->name);
+}
+
+bool catalog_load(struct failure *failure)
+{
+    if (!store_scan(on_found, failure))
+        return false;
+    if (count > 0)
+        qsort(entries, count, sizeof(struct buffer *), compare_entries);
+    uint64_t highest = 0;
+    for (size_t i = 0; i < count; i++)
+        highest = entries[i]->generation > highest ? entries[i]->generation : highest;
+    generations_open(highest);
+    /* Going back to older contents is a change too. */
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i]->fault)
+            entries[i]->generation = entries[i]->saved_generation = generation_next();
+    }
+    publish_faults();
+    return true;
+}

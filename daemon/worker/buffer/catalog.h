@@ -1,0 +1,29 @@
+/* The pool's named buffers, in order of name. Names change only in journal entries. */
+#pragma once
+
+#include "daemon/worker/buffer/buffer.h"
+
+/* Lists what the store holds. */
+bool catalog_load(struct failure *failure);
+
+struct buffer *catalog_find(struct span name);
+/* The same, with a failure for a name that is not there. */
+struct buffer *catalog_need(struct span name, struct failure *failure);
+/* The first buffer whose name sorts after `name`, or NULL. */
+struct buffer *catalog_after(struct span name);
+bool catalog_has_transient(void);
+/* Wakes `waiter` once, when any name appears. */
+void catalog_await_name(struct waiter *waiter);
+
+/* Makes sure that the next catalog_add() cannot fail. */
+bool catalog_reserve(struct failure *failure);
+/* Takes `name`, which must be free, and a reference. */
+void catalog_add(struct buffer *buffer, char *name);
+void catalog_drop(struct buffer *buffer);
+
+/* Checks the disk quota for `buffer` (NULL: a new one) growing to `size`. */
+bool catalog_check_disk(const struct buffer *buffer, uint64_t size, struct failure *failure);
+/* After a change of the buffer's size or volatility. */
+void catalog_recount(struct buffer *buffer);
+/* Sets or, with NULL, clears the reason why a buffer cannot be used. */
+void catalog_set_fault(struct buffer *buffer, const struct failure *fault);

@@ -1,0 +1,130 @@
+#include "daemon/worker/buffer/dump.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "proto/descriptor.h"
+
+struct discarding {
+    struct task task;
+    struct draft draft;
+};
+
+static bool discard(struct task *task, struct failure *failure)
+{
+    (void)failure;
+    store_discard_draft(&CONTAINER_OF(task, struct discarding, task)->draft);
+    return true;
+}
+
+static void on_discarded(struct task *task, const struct failure *failure)
+{
+    (void)failure;
+    free(CONTAINER_OF(task, struct discarding, task));
+}
+
+void dump_discard(struct dump *dump)
+{
+    struct discarding *discarding = dump->draft.name[0] ? malloc(sizeof *discarding) : NULL;
+    if (!discarding) {
+        store_discard_draft(&dump->draft);
+        return;
+    }
+    *discarding = (struct discarding){{.work = discard, .done = on_discarded}, dump->draft};
+    dump->draft.name[0] = '\0';
+    task_start(&discarding->task);
+}
+
+static void finish(struct dump *dump, const struct failure *failure)
+{
+    storage_unref(dump->storage);
+    dump->storage = NULL;
+    descriptor_close(&dump->file);
+    spool_release(&dump->spool);
+    if (failure)
+        dump_discard(dump);
+    dump->done(dump, failure);
+}
+
+static size_t piece_size(const struct dump *dump)
+{
+    uint64_t rest = dump->size - dump->offset;
+    return rest < SPOOL_BYTES ? rest : SPOOL_BYTES;
+}
+
+static bool write_piece(struct dump *dump, struct failure *failure)
+{
+    if (dump->file < 0)
+        dump->file = store_begin_draft(&dump->draft, failure);
+    if (dump->file < 0 ||
+        !checkpoint_write(dump->file, dump->offset, dump->spool.data, piece_size(dump), failure))
+        return false;
+    if (dump->size <= SPOOL_BYTES)
+        return true;
+    /* A large file is flushed here and as it grows, or it would hold up the journal. */
+    if (dump->offset + SPOOL_BYTES < dump->size) {
+        (void)sync_file_range(dump->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+        return true;
+    }
+    return fdatasync(dump->file) == 0 || fail_errno(failure, errno, "cannot write the checkpoint");
+}
+
+static bool work(struct task *task, struct failure *failure)
+{
+    struct dump *dump = CONTAINER_OF(task, struct dump, task);
+    if (write_piece(dump, failure))
+        return true;
+    /* At once, because a full disk needs the room. */
+    descriptor_close(&dump->file);
+    store_discard_draft(&dump->draft);
+    return false;
+}
+
+static void read_piece(struct spool *spool)
+{
+    struct dump *dump = CONTAINER_OF(spool, struct dump, spool);
+    spool_move(spool, dump->storage->memory, dump->offset, piece_size(dump), false);
+}
+
+static void on_written(struct task *task, const struct failure *failure)
+{
+    struct dump *dump = CONTAINER_OF(task, struct dump, task);
+    dump->offset += piece_size(dump);
+    if (failure || dump->offset == dump->size)
+        finish(dump, failure);
+    else
+        read_piece(&dump->spool);
+}
+
+static void on_read(struct spool *spool, cl_int status)
+{
+    struct dump *dump = CONTAINER_OF(spool, struct dump, spool);
+    struct failure failure;
+    if (!driver_check(status, "read the buffer for its checkpoint", &failure)) {
+        finish(dump, &failure);
+        return;
+    }
+    dump->task = (struct task){.work = work, .done = on_written};
+    task_start(&dump->task);
+    if (dump->offset + piece_size(dump) < dump->size)
+        return;
+    storage_unref(dump->storage);
+    dump->storage = NULL;
+    if (dump->captured)
+        dump->captured(dump);
+}
+
+void dump_start(struct dump *dump, struct storage *storage)
+{
+    dump->storage = storage_ref(storage);
+    dump->size = storage->size;
+    dump->offset = 0;
+    dump->file = -1;
+    dump->spool = (struct spool){.ready = read_piece, .moved = on_read};
+    if (storage->size > 0)
+        spool_acquire(&dump->spool);
+    else
+        finish(dump, NULL);
+}

@@ -1,0 +1,27 @@
+/* Streams storage into the draft of a checkpoint, a spool at a time. */
+#pragma once
+
+#include "daemon/worker/device/spool.h"
+#include "daemon/worker/disk/store.h"
+#include "daemon/worker/memory/storage.h"
+#include "daemon/worker/task.h"
+
+struct dump {
+    /* Optional: the storage has been read, and may change again. It does not come after a failure. */
+    void (*captured)(struct dump *dump);
+    /* After success the draft is the caller's to commit or discard. Both may come at once. */
+    void (*done)(struct dump *dump, const struct failure *failure);
+    struct draft draft;
+
+    struct storage *storage;
+    uint64_t size;
+    uint64_t offset;
+    int file;
+    struct spool spool;
+    struct task task;
+};
+
+/* Holds a reference to the storage while it reads. */
+void dump_start(struct dump *dump, struct storage *storage);
+/* Deletes a draft that will not be committed, on a helper thread. */
+void dump_discard(struct dump *dump);

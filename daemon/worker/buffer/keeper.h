@@ -1,0 +1,9 @@
+/* Takes the checkpoints that nobody asked for: soon after a buffer's last handle closes, and now
+ * and then while it changes. They go one at a time, and take at most a tenth of the time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* True while it has more to do, so that the next tick should come soon. */
+bool keeper_tick(uint64_t now);

@@ -1,0 +1,102 @@
+#include "daemon/worker/buffer/loading.h"
+
+#include <stdlib.h>
+
+#include "daemon/worker/buffer/backing.h"
+#include "daemon/worker/device/spool.h"
+#include "daemon/worker/memory/allocation.h"
+#include "proto/descriptor.h"
+
+struct load {
+    struct backing backing;
+    struct allocation allocation;
+    struct spool spool;
+    struct storage *storage;
+    uint64_t offset;
+};
+
+static void finish(struct load *load, const struct failure *failure)
+{
+    struct buffer *buffer = load->backing.buffer;
+    /* A publish may have given it other contents meanwhile. */
+    bool is_wanted = buffer->epoch == load->backing.epoch;
+    if (is_wanted && !failure) {
+        buffer->storage = load->storage;
+        descriptor_close(&buffer->orphaned_file);
+        buffer_review(buffer);
+    } else {
+        storage_unref(load->storage);
+    }
+    buffer->is_loading = false;
+    spool_release(&load->spool);
+    waiters_wake(&buffer->waiters, is_wanted ? failure : NULL);
+    backing_close(&load->backing);
+    free(load);
+}
+
+static size_t piece_size(const struct load *load)
+{
+    uint64_t rest = load->storage->size - load->offset;
+    return rest < SPOOL_BYTES ? rest : SPOOL_BYTES;
+}
+
+static void read_piece(struct spool *spool)
+{
+    struct load *load = CONTAINER_OF(spool, struct load, spool);
+    backing_read(&load->backing, load->offset, spool->data, piece_size(load));
+}
+
+static void on_moved(struct spool *spool, cl_int status)
+{
+    struct load *load = CONTAINER_OF(spool, struct load, spool);
+    struct failure failure;
+    load->offset += piece_size(load);
+    if (!driver_check(status, "take the buffer back from its checkpoint", &failure))
+        finish(load, &failure);
+    else if (load->offset == load->storage->size)
+        finish(load, NULL);
+    else
+        read_piece(spool);
+}
+
+static void on_allocated(struct allocation *allocation, struct storage *storage,
+                         const struct failure *failure)
+{
+    struct load *load = CONTAINER_OF(allocation, struct load, allocation);
+    load->storage = storage;
+    if (failure || storage->size == 0 || load->backing.header.content != CHECKPOINT_DATA)
+        finish(load, failure);
+    else
+        spool_acquire(&load->spool);
+}
+
+static void on_backing(struct backing *backing, const struct failure *failure)
+{
+    struct load *load = CONTAINER_OF(backing, struct load, backing);
+    if (failure || backing->is_obsolete) {
+        finish(load, failure);
+    } else if (load->storage) {
+        spool_move(&load->spool, load->storage->memory, load->offset, piece_size(load), true);
+    } else {
+        load->allocation.size = backing->header.layout.size;
+        allocation_start(&load->allocation, backing->buffer->name);
+    }
+}
+
+void loading_start(struct buffer *buffer)
+{
+    if (buffer->is_loading)
+        return;
+    struct load *load = malloc(sizeof *load);
+    if (!load) {
+        waiters_wake(&buffer->waiters, &failure_no_memory);
+        return;
+    }
+    *load = (struct load){
+        .backing.done = on_backing,
+        .allocation = {.patience = ROOM_AT_LAST, .done = on_allocated},
+        .spool = {.ready = read_piece, .moved = on_moved},
+    };
+    buffer->is_loading = true;
+    backing_open(&load->backing, buffer);
+}

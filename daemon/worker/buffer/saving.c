@@ -1,0 +1,240 @@
+#include "daemon/worker/buffer/saving.h"
+
+#include <stdlib.h>
+
+#include "daemon/worker/buffer/dump.h"
+#include "daemon/worker/device/device.h"
+#include "daemon/worker/disk/journal.h"
+#include "daemon/worker/memory/allocation.h"
+#include "daemon/worker/pool.h"
+
+/* A processor's device memory is host memory, of which a checkpoint must not take much. */
+#define LARGEST_HOST_SNAPSHOT (16 * MIB)
+
+struct save {
+    struct buffer *buffer;
+    struct list waiters;
+    struct turn turn;
+    struct checkpoint header;
+    /* NULL when only the header needs changing. */
+    struct storage *source;
+    bool has_data;
+    bool is_obsolete;
+    struct allocation snapshot;
+    struct dump dump;
+    struct journal_entry entry;
+};
+
+static void start_round(struct buffer *buffer);
+
+static void finish(struct save *save, const struct failure *failure)
+{
+    struct buffer *buffer = save->buffer;
+    struct failure named;
+    if (failure) {
+        failure_set(&named, failure->code, failure->cl_error,
+                    "\"%s\" is not saved: %s; its older checkpoint is untouched",
+                    buffer_label(buffer), failure->message);
+        pool_note("checkpoint_failed", true, "%s", named.message);
+    }
+    dump_discard(&save->dump);
+    buffer_end_turn(buffer, &save->turn);
+    buffer_review(buffer);
+    if (save->is_obsolete && buffer_is_unsaved(buffer))
+        list_splice(&buffer->save_waiters, &save->waiters);
+    waiters_wake(&save->waiters, failure ? &named : NULL);
+    free(save);
+    buffer->is_saving = false;
+    if (!list_is_empty(&buffer->save_waiters))
+        start_round(buffer);
+    buffer_unref(buffer);
+}
+
+static enum journal_plan plan(struct journal_entry *entry, struct failure *failure)
+{
+    (void)failure;
+    struct save *save = CONTAINER_OF(entry, struct save, entry);
+    struct buffer *buffer = save->buffer;
+    /* Removed meanwhile, or replaced by something that is on the disk already. */
+    save->is_obsolete = !buffer_is_persistent(buffer) || buffer->fault ||
+                        buffer->saved_generation > save->header.generation;
+    if (save->is_obsolete)
+        return JOURNAL_SKIP_DISK;
+    save->header.is_dirty = buffer->generation != save->header.generation || buffer->writers > 0 ||
+                            buffer->intents > 0;
+    /* From here on, a writer must mark it anew, and so waits behind this entry. */
+    if (!save->header.is_dirty)
+        buffer->is_marked = false;
+    return JOURNAL_WRITE;
+}
+
+static bool commit(struct journal_entry *entry, struct failure *failure)
+{
+    struct save *save = CONTAINER_OF(entry, struct save, entry);
+    if (save->has_data)
+        return store_commit(&save->dump.draft, save->buffer->name, &save->header, failure);
+    return store_amend(save->buffer->name, &save->header, failure);
+}
+
+static void apply(struct journal_entry *entry, const struct failure *failure)
+{
+    struct save *save = CONTAINER_OF(entry, struct save, entry);
+    struct buffer *buffer = save->buffer;
+    if (failure) {
+        buffer->header_is_outdated = true;
+    } else if (!save->is_obsolete) {
+        struct checkpoint now = buffer_checkpoint(buffer);
+        buffer->saved_generation = save->header.generation;
+        buffer->is_marked = save->header.is_dirty;
+        buffer->header_is_outdated = now.is_sealed != save->header.is_sealed ||
+                                     now.is_incomplete != save->header.is_incomplete;
+        /* To the back of the list, if it is still behind. */
+        list_remove(&buffer->in_unsaved);
+        status_add(&pool.status->checkpoints, save->has_data);
+    }
+    finish(save, failure);
+}
+
+static void on_dumped(struct dump *dump, const struct failure *failure)
+{
+    static const struct journal_steps steps = {plan, commit, apply};
+    struct save *save = CONTAINER_OF(dump, struct save, dump);
+    if (failure) {
+        finish(save, failure);
+        return;
+    }
+    buffer_end_turn(save->buffer, &save->turn);
+    journal_add(&save->entry, &steps);
+}
+
+static void on_captured(struct dump *dump)
+{
+    struct save *save = CONTAINER_OF(dump, struct save, dump);
+    buffer_end_turn(save->buffer, &save->turn);
+}
+
+static void on_snapshot(struct allocation *allocation, struct storage *snapshot,
+                        const struct failure *failure)
+{
+    (void)failure;
+    struct save *save = CONTAINER_OF(allocation, struct save, snapshot);
+    struct storage *source = save->source;
+    if (snapshot) {
+        charge_move(&snapshot->charge, BUDGET_SNAPSHOT);
+        buffer_end_turn(save->buffer, &save->turn);
+    }
+    dump_start(&save->dump, snapshot ? snapshot : source);
+    storage_unref(snapshot);
+    storage_unref(source);
+}
+
+static bool wants_snapshot(const struct buffer *buffer)
+{
+    return buffer->layout.size > SPOOL_BYTES && !buffer->is_evicting && !buffer->is_sealed &&
+           (!device.is_cpu || buffer->layout.size <= LARGEST_HOST_SNAPSHOT);
+}
+
+static void on_turn(struct turn *turn)
+{
+    struct save *save = CONTAINER_OF(turn, struct save, turn);
+    struct buffer *buffer = save->buffer;
+    list_splice(&save->waiters, &buffer->save_waiters);
+    save->header = buffer_checkpoint(buffer);
+    save->has_data = buffer->generation != buffer->saved_generation;
+    if (!buffer_is_unsaved(buffer)) {
+        finish(save, NULL);
+    } else if (!save->has_data) {
+        on_dumped(&save->dump, NULL);
+    } else {
+        save->source = storage_ref(buffer->storage);
+        save->snapshot = (struct allocation){
+            .size = buffer->layout.size,
+            .patience = ROOM_IF_FREE,
+            .source = save->source,
+            .done = on_snapshot,
+        };
+        if (wants_snapshot(buffer))
+            allocation_start(&save->snapshot, buffer->name);
+        else
+            on_snapshot(&save->snapshot, NULL, NULL);
+    }
+}
+
+static void start_round(struct buffer *buffer)
+{
+    struct save *save = calloc(1, sizeof *save);
+    if (!save) {
+        waiters_wake(&buffer->save_waiters, &failure_no_memory);
+        return;
+    }
+    save->buffer = buffer_ref(buffer);
+    save->turn.begin = on_turn;
+    save->dump.captured = on_captured;
+    save->dump.done = on_dumped;
+    list_init(&save->waiters);
+    buffer->is_saving = true;
+    buffer_take_turn(buffer, &save->turn);
+}
+
+void saving_start(struct buffer *buffer, struct waiter *waiter)
+{
+    if (!buffer_is_unsaved(buffer)) {
+        waiter->wake(waiter, NULL);
+        return;
+    }
+    list_append(&buffer->save_waiters, &waiter->link);
+    if (!buffer->is_saving)
+        start_round(buffer);
+}
+
+struct member {
+    struct waiter waiter;
+    struct saving_all *all;
+    struct buffer *buffer;
+};
+
+static void count_down(struct saving_all *all, const struct failure *failure)
+{
+    if (failure && !all->failure)
+        all->failure = failure_keep(failure);
+    if (--all->remaining > 0)
+        return;
+    const struct failure *first = all->failure;
+    all->done(all, first);
+    failure_drop(&first);
+}
+
+static void on_member_saved(struct waiter *waiter, const struct failure *failure)
+{
+    struct member *member = CONTAINER_OF(waiter, struct member, waiter);
+    struct saving_all *all = member->all;
+    buffer_unref(member->buffer);
+    free(member);
+    count_down(all, failure);
+}
+
+void saving_start_all(struct saving_all *all)
+{
+    all->remaining = 1;
+    all->failure = NULL;
+    /* Gathered first, because saving changes the list. */
+    struct list members = LIST_INITIAL(members);
+    bool is_whole = true;
+    LIST_EACH (node, &unsaved_buffers) {
+        struct member *member = malloc(sizeof *member);
+        if (!member) {
+            is_whole = false;
+            break;
+        }
+        waiter_init(&member->waiter, on_member_saved);
+        member->all = all;
+        member->buffer = buffer_ref(CONTAINER_OF(node, struct buffer, in_unsaved));
+        list_append(&members, &member->waiter.link);
+        all->remaining++;
+    }
+    for (struct list *node; (node = list_pop(&members));) {
+        struct member *member = CONTAINER_OF(node, struct member, waiter.link);
+        saving_start(member->buffer, &member->waiter);
+    }
+    count_down(all, is_whole ? NULL : &failure_no_memory);
+}

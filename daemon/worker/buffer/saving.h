@@ -1,0 +1,20 @@
+/* Takes checkpoints. Writers wait only until the data is captured: for a large buffer, by a copy on
+ * the device where there is room for one. */
+#pragma once
+
+#include "daemon/worker/buffer/buffer.h"
+
+/* Wakes `waiter`, perhaps at once, when the buffer's present state or a later one is on the disk.
+ * A buffer that is not persistent has nothing to save. */
+void saving_start(struct buffer *buffer, struct waiter *waiter);
+
+struct saving_all {
+    /* Gets the first failure. It may come from within saving_start_all(). */
+    void (*done)(struct saving_all *all, const struct failure *failure);
+
+    size_t remaining;
+    const struct failure *failure;
+};
+
+/* Saves every buffer that is unsaved now. */
+void saving_start_all(struct saving_all *all);

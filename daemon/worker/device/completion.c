@@ -1,0 +1,64 @@
+#include "daemon/worker/device/completion.h"
+
+#include <sched.h>
+
+#include "daemon/worker/device/device.h"
+#include "daemon/worker/pool.h"
+
+static uv_async_t alarm_bell;
+static atomic_bool loop_sleeps;
+static cl_mem beacon_source;
+
+void completion_init(void)
+{
+    uv_async_init(pool.loop, &alarm_bell, NULL);
+}
+
+void completion_set_sleeping(bool is_sleeping)
+{
+    atomic_store(&loop_sleeps, is_sleeping);
+}
+
+/* On a thread of the driver, or inline. */
+static void CL_CALLBACK on_event(cl_event event, cl_int status, void *word)
+{
+    (void)event;
+    atomic_store((completion_word *)word, status < 0 ? status : COMPLETION_DONE);
+    if (atomic_load(&loop_sleeps))
+        uv_async_send(&alarm_bell);
+}
+
+static cl_int request_callback(cl_command_queue queue, cl_event last, completion_word *word)
+{
+    cl_int status = clSetEventCallback(last, CL_COMPLETE, on_event, (void *)word);
+    return status == CL_SUCCESS ? clFlush(queue) : status;
+}
+
+static cl_int request_beacon(cl_command_queue queue, cl_event last, completion_word *word)
+{
+    (void)last;
+    cl_int status = clEnqueueReadBuffer(queue, beacon_source, CL_FALSE, 0, sizeof(cl_int),
+                                        (void *)word, 0, NULL, NULL);
+    return status == CL_SUCCESS ? clFlush(queue) : status;
+}
+
+const struct completion completion_by_callback = {true, true, request_callback};
+const struct completion completion_by_beacon = {false, false, request_beacon};
+
+/* The specification does not promise that a read arrives before the host has synchronised. */
+bool completion_try_beacon(completion_word *word)
+{
+    static const cl_int done = COMPLETION_DONE;
+    cl_command_queue queue = device.pin_queue;
+    beacon_source = clCreateBuffer(device.context, CL_MEM_READ_WRITE, sizeof done, NULL, NULL);
+    if (!beacon_source || clEnqueueWriteBuffer(queue, beacon_source, CL_TRUE, 0, sizeof done, &done,
+                                               0, NULL, NULL) != CL_SUCCESS)
+        return false;
+    atomic_store(word, 0);
+    uint64_t deadline = clock_now() + 2 * SECOND;
+    bool requested = request_beacon(queue, NULL, word) == CL_SUCCESS;
+    while (requested && atomic_load(word) == 0 && clock_now() < deadline)
+        sched_yield();
+    bool arrived = atomic_load(word) == COMPLETION_DONE;
+    return clFinish(queue) == CL_SUCCESS && arrived;
+}

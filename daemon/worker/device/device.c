@@ -1,0 +1,90 @@
+#include "daemon/worker/device/device.h"
+
+#include <stdlib.h>
+
+#include "daemon/worker/device/discovery.h"
+#include "daemon/worker/pool.h"
+
+/* Measured on an H100 with 32 copy connections. */
+#define NVIDIA_CONTEXT_BYTES (1050 * MIB)
+
+struct device device;
+
+void device_init(void)
+{
+    device.is_cpu = span_is(pool.device->type, "cpu");
+    device.is_nvidia = span_contains(pool.device->platform, "NVIDIA");
+    /* A context's size grows with the number of threads that the device holds. */
+    if (device.is_nvidia)
+        device.context_bytes = NVIDIA_CONTEXT_BYTES / 132 * pool.device->compute_units;
+    /* Without connections to spare, a read behind one long kernel blocks every queue's reads. */
+    setenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "32", 0);
+    char *cache = span_duplicate(pool.start->cache);
+    if (cache) {
+        setenv("POCL_CACHE_DIR", cache, 0);
+        setenv("CUDA_CACHE_PATH", cache, 0);
+    }
+    free(cache);
+}
+
+static bool find_device(struct failure *failure)
+{
+    struct discovery *discovery = discovery_new();
+    if (!discovery)
+        return fail_memory(failure);
+    for (size_t i = 0; i < discovery->count; i++) {
+        if (span_equal(discovery->devices[i].key, pool.device->key))
+            device.id = discovery->ids[i];
+    }
+    discovery_free(discovery);
+    return device.id ||
+           fail_cl(failure, ERROR_NO_DEVICE, CL_DEVICE_NOT_AVAILABLE,
+                   "%.*s is gone, or this account may not use it (see clcdctl doctor); its buffers "
+                   "can still be listed and read",
+                   SPAN_FORMAT(pool.device->name));
+}
+
+bool device_open(struct failure *failure)
+{
+    if (!find_device(failure))
+        return false;
+    cl_int status;
+    device.context = clCreateContext(NULL, 1, &device.id, NULL, NULL, &status);
+    if (!driver_check(status, "create a context", failure))
+        return false;
+    device.pin_queue = clCreateCommandQueue(device.context, device.id, 0, &status);
+    return driver_check(status, "create a queue", failure);
+}
+
+void device_close(void)
+{
+    if (device.pin_queue)
+        clReleaseCommandQueue(device.pin_queue);
+    if (device.context)
+        clReleaseContext(device.context);
+    device.pin_queue = NULL;
+    device.context = NULL;
+}
+
+cl_mem device_pin(void *data, size_t size, struct failure *failure)
+{
+    cl_int status;
+    cl_mem pinned =
+        clCreateBuffer(device.context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, data, &status);
+    if (!driver_check(status, "pin host memory", failure))
+        return NULL;
+    /* A mapping that wants the contents would copy the device's side over the client's data. */
+    clEnqueueMapBuffer(device.pin_queue, pinned, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size, 0,
+                       NULL, NULL, &status);
+    if (driver_check(status, "pin host memory", failure))
+        return pinned;
+    clReleaseMemObject(pinned);
+    return NULL;
+}
+
+void device_unpin(cl_mem pinned, void *data)
+{
+    clEnqueueUnmapMemObject(device.pin_queue, pinned, data, 0, NULL, NULL);
+    clFinish(device.pin_queue);
+    clReleaseMemObject(pinned);
+}

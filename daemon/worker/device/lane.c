@@ -1,0 +1,292 @@
+#include "daemon/worker/device/lane.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "daemon/worker/device/device.h"
+#include "daemon/worker/device/presence.h"
+#include "daemon/worker/pool.h"
+
+/* After a fault the beacon never comes, and only a flush tells. */
+#define HEALTH_INTERVAL (20 * MILLISECOND)
+#define A_MOMENT (100 * MILLISECOND)
+#define WORDS_STRIDE 128
+#define WORDS_BYTES (4 * KIB)
+
+_Static_assert(LANE_COUNT <= STATUS_LANES && LANE_COUNT * WORDS_STRIDE <= WORDS_BYTES, "room");
+
+static struct lane lanes[LANE_COUNT];
+static struct list spare = LIST_INITIAL(spare);
+static struct list busy = LIST_INITIAL(busy);
+static const struct completion *completion = &completion_by_callback;
+static unsigned deadlines_awaited;
+
+bool lanes_open(bool try_beacon, struct failure *failure)
+{
+    size_t size = WORDS_BYTES + (device.needs_pinning ? LANE_COUNT * LANE_BOUNCE_BYTES : 0);
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return fail_errno(failure, errno, "cannot map memory for the driver's queues");
+    if (size > WORDS_BYTES && !device_pin(memory, size, failure)) {
+        munmap(memory, size);
+        return false;
+    }
+    if (try_beacon && completion_try_beacon((void *)memory))
+        completion = &completion_by_beacon;
+    for (size_t i = 0; i < LANE_COUNT; i++) {
+        lanes[i].status = &pool.status->lanes[i];
+        lanes[i].words = (void *)(memory + i * WORDS_STRIDE);
+        lanes[i].bounce = size > WORDS_BYTES ? memory + WORDS_BYTES + i * LANE_BOUNCE_BYTES : NULL;
+        list_init(&lanes[i].link);
+        if (i > 0)
+            list_append(&spare, &lanes[i].link);
+    }
+    return true;
+}
+
+bool lanes_use_beacon(void)
+{
+    return completion == &completion_by_beacon;
+}
+
+struct lane *lane_acquire(uint64_t client, uint64_t pid, struct failure *failure)
+{
+    failure->code = ERROR_NONE;
+    struct lane *lane = client == 0 ? &lanes[0] : LIST_FRONT(&spare, struct lane, link);
+    if (!lane)
+        return NULL;
+    if (!lane->queue) {
+        cl_int status;
+        lane->queue =
+            clCreateCommandQueue(device.context, device.id, CL_QUEUE_PROFILING_ENABLE, &status);
+        if (!driver_check(status, "create a queue", failure))
+            return NULL;
+    }
+    list_remove(&lane->link);
+    status_set(&lane->status->client, client);
+    status_set(&lane->status->pid, pid);
+    return lane;
+}
+
+bool lanes_have_spare(void)
+{
+    return !list_is_empty(&spare);
+}
+
+void lane_release(struct lane *lane)
+{
+    /* To the front: the fewer queues the driver has seen, the faster it is. */
+    if (lane != &lanes[0])
+        list_append(spare.next, &lane->link);
+}
+
+static void drop_last_event(struct lane *lane)
+{
+    if (lane->last_event)
+        clReleaseEvent(lane->last_event);
+    lane->last_event = NULL;
+}
+
+cl_event *lane_enqueue(struct lane *lane, bool wants_event)
+{
+    if (!list_is_linked(&lane->link)) {
+        lane->since = lane->checked_at = clock_now();
+        status_set(&lane->status->since, lane->since);
+        presence_begin(lane->status->client, lane->since);
+        list_append(&busy, &lane->link);
+    }
+    lane->is_open = true;
+    drop_last_event(lane);
+    return wants_event || completion->needs_event ? &lane->last_event : NULL;
+}
+
+void lane_blame(struct lane *lane, const char *kernel)
+{
+    char *names = lane->status->kernels;
+    size_t used = strnlen(names, sizeof lane->status->kernels - 1);
+    size_t length = strlen(kernel);
+    for (const char *at = names; (at = strstr(at, kernel)); at++) {
+        if ((at == names || at[-1] == ' ') && (at[length] == '\0' || at[length] == ','))
+            return;
+    }
+    if (used == 0 && length < sizeof lane->status->kernels)
+        memcpy(names, kernel, length + 1);
+    else
+        (void)snprintf(names + used, sizeof lane->status->kernels - used, "%s%s", used ? ", " : "",
+                       kernel);
+}
+
+void lane_clear_blame(struct lane *lane)
+{
+    lane->status->kernels[0] = '\0';
+}
+
+static struct batch *oldest_batch(struct lane *lane)
+{
+    return &lane->batches[lane->ended % LANE_BATCHES];
+}
+
+static completion_word *oldest_word(const struct lane *lane)
+{
+    return &lane->words[lane->ended % LANE_BATCHES];
+}
+
+/* A kernel's time does not run while an earlier one may be keeping it off the device. */
+static void start_deadline(struct lane *lane, uint64_t now)
+{
+    LIST_EACH (node, &busy) {
+        struct lane *other = CONTAINER_OF(node, struct lane, link);
+        if (other->closed > other->ended && oldest_batch(other)->is_heavy &&
+            other->since < lane->since)
+            return;
+    }
+    lane->awaits_deadline = false;
+    deadlines_awaited--;
+    status_set(&lane->status->allowed_ns, oldest_batch(lane)->allowed_ns);
+    status_set(&lane->status->deadline, now + oldest_batch(lane)->allowed_ns);
+}
+
+static void note_deadline(struct lane *lane)
+{
+    deadlines_awaited -= lane->awaits_deadline;
+    lane->awaits_deadline = lane->closed > lane->ended && oldest_batch(lane)->allowed_ns > 0;
+    deadlines_awaited += lane->awaits_deadline;
+}
+
+static _Noreturn void fault(cl_int status)
+{
+    pool_abandon(WORKER_EXIT_FAULT,
+                 "the device reported a fault, %s (%d); a kernel's access out of bounds is the "
+                 "usual cause",
+                 driver_error_name(status), status);
+}
+
+void lane_check_health(struct lane *lane)
+{
+    cl_int status = clFlush(lane->queue);
+    if (status != CL_SUCCESS)
+        fault(status);
+}
+
+void lane_close_batch(struct lane *lane, struct batch batch)
+{
+    if (!lane->is_open)
+        return;
+    size_t slot = lane->closed % LANE_BATCHES;
+    lane->batches[slot] = batch;
+    atomic_store_explicit(&lane->words[slot], 0, memory_order_relaxed);
+    cl_int status = CL_SUCCESS;
+    /* There is no event if the last enqueue was refused. */
+    if (completion->needs_event && !lane->last_event)
+        status = clEnqueueMarkerWithWaitList(lane->queue, 0, NULL, &lane->last_event);
+    if (status == CL_SUCCESS)
+        status = completion->request(lane->queue, lane->last_event, &lane->words[slot]);
+    /* Nothing could tell any more when the batch's memory is free. */
+    if (status != CL_SUCCESS)
+        fault(status);
+    drop_last_event(lane);
+    lane->is_open = false;
+    if (lane->closed++ == lane->ended)
+        note_deadline(lane);
+}
+
+void *lane_bounce(struct lane *lane, size_t size)
+{
+    if (lane_is_idle(lane))
+        lane->bounce_used = 0;
+    if (size > LANE_BOUNCE_BYTES - lane->bounce_used)
+        return NULL;
+    void *memory = lane->bounce + lane->bounce_used;
+    lane->bounce_used += (size + 63) & ~(size_t)63;
+    return memory;
+}
+
+static void end_batch(struct lane *lane, cl_int word, uint64_t now)
+{
+    /* A GPU's context does not recover, and nothing in it can be trusted. */
+    if (word < 0 && !device.is_cpu)
+        fault(word);
+    uint64_t since = lane->since < now ? lane->since : now;
+    lane->ended++;
+    lane->since = lane->checked_at = now;
+    status_set(&lane->status->deadline, 0);
+    status_set(&lane->status->since, lane_is_idle(lane) ? 0 : now);
+    status_add(&pool.status->device_ns, now - since);
+    note_deadline(lane);
+    if (lane_is_idle(lane)) {
+        list_remove(&lane->link);
+        lane_clear_blame(lane);
+        presence_end(lane->status->client, now);
+    }
+    lane->on_end(lane, word < 0 ? word : CL_SUCCESS, since, now);
+}
+
+bool lanes_poll(uint64_t now)
+{
+    bool any = false;
+    LIST_EACH (node, &busy) {
+        struct lane *lane = CONTAINER_OF(node, struct lane, link);
+        cl_int word = atomic_load_explicit(oldest_word(lane), memory_order_acquire);
+        if (word != 0) {
+            end_batch(lane, word, now);
+            any = true;
+        } else if (now > lane->checked_at + HEALTH_INTERVAL) {
+            lane->checked_at = now;
+            lane_check_health(lane);
+        }
+    }
+    for (size_t i = 0; deadlines_awaited > 0 && i < LANE_COUNT; i++) {
+        if (lanes[i].awaits_deadline)
+            start_deadline(&lanes[i], now);
+    }
+    return any;
+}
+
+bool lanes_are_busy(void)
+{
+    return !list_is_empty(&busy);
+}
+
+bool lanes_have_news(void)
+{
+    LIST_EACH (node, &busy) {
+        if (atomic_load(oldest_word(CONTAINER_OF(node, struct lane, link))) != 0)
+            return true;
+    }
+    return false;
+}
+
+uint64_t lanes_patience(uint64_t now)
+{
+    if (completion->wakes_loop || list_is_empty(&busy))
+        return UINT64_MAX;
+    /* Looking late then costs a kernel under 1% of its time. */
+    uint64_t patience = MILLISECOND;
+    LIST_EACH (node, &busy) {
+        uint64_t since = CONTAINER_OF(node, struct lane, link)->since;
+        uint64_t share = now > since ? (now - since) / 128 : 0;
+        patience = share < patience ? share : patience;
+    }
+    return patience > 20 * MICROSECOND ? patience : 20 * MICROSECOND;
+}
+
+static bool is_other_busy(uint64_t client)
+{
+    LIST_EACH (node, &busy) {
+        uint64_t other = CONTAINER_OF(node, struct lane, link)->status->client;
+        if (other != client && other != 0)
+            return true;
+    }
+    return false;
+}
+
+bool lanes_were_shared(uint64_t client, uint64_t since)
+{
+    return is_other_busy(client) || presence_of_others(client, since);
+}
+
+bool lanes_are_contended(uint64_t client)
+{
+    return is_other_busy(client) || presence_of_neighbours(client, clock_now() - A_MOMENT);
+}

@@ -1,0 +1,85 @@
+/* A lane is one of a small, fixed set of driver queues. An owner borrows it while it has commands
+ * in flight, gives them over in batches, and hears of each batch's end, in order. */
+#pragma once
+
+#include "daemon/common/status_page.h"
+#include "daemon/worker/device/completion.h"
+#include "proto/list.h"
+
+/* With the queue for pinning, these use NVIDIA's 32 copy connections and no more. */
+#define LANE_COUNT 31
+#define LANE_BATCHES 8
+#define LANE_BOUNCE_BYTES MIB
+
+struct batch {
+    /* The deadline of its kernel, or 0. */
+    uint64_t allowed_ns;
+    /* It fills the device for a while, so other lanes' work may have to wait for it. */
+    bool is_heavy;
+};
+
+struct lane {
+    cl_command_queue queue;
+    void *owner;
+    /* The batch `ended - 1` is over. It had the lane from `since` until `now`. */
+    void (*on_end)(struct lane *lane, cl_int status, uint64_t since, uint64_t now);
+    /* Counts of batches. The open one has the number `closed`. */
+    uint64_t closed;
+    uint64_t ended;
+
+    struct list link;
+    struct status_lane *status;
+    completion_word *words;
+    struct batch batches[LANE_BATCHES];
+    bool is_open;
+    bool awaits_deadline;
+    uint64_t since;
+    uint64_t checked_at;
+    cl_event last_event;
+    char *bounce;
+    size_t bounce_used;
+};
+
+/* Chooses the way of completion and pins the lanes' memory. For the thread that opens the device. */
+bool lanes_open(bool try_beacon, struct failure *failure);
+bool lanes_use_beacon(void);
+/* Ends the batches that are over. True if there were any. */
+bool lanes_poll(uint64_t now);
+bool lanes_are_busy(void);
+bool lanes_have_news(void);
+/* How long the loop may sleep before it must look again; UINT64_MAX if it will be woken. */
+uint64_t lanes_patience(uint64_t now);
+/* Whether work for anyone but `client`, in any pool, has been on the device since `since`. */
+bool lanes_were_shared(uint64_t client, uint64_t since);
+
+/* Whether another client of this pool is on the device, or was a moment ago. */
+bool lanes_are_contended(uint64_t client);
+
+/* NULL if all are taken; then `failure->code` is ERROR_NONE unless the driver refused. The last
+ * lane is kept for client 0, the worker itself. */
+struct lane *lane_acquire(uint64_t client, uint64_t pid, struct failure *failure);
+bool lanes_have_spare(void);
+void lane_release(struct lane *lane);
+
+static inline bool lane_is_idle(const struct lane *lane)
+{
+    return lane->closed == lane->ended && !lane->is_open;
+}
+
+static inline bool lane_is_full(const struct lane *lane)
+{
+    return lane->closed - lane->ended == LANE_BATCHES;
+}
+
+/* Comes before every enqueue, and gives its event argument. With `wants_event`, or when completion
+ * needs it, the command's event is then `last_event` until the next call. */
+cl_event *lane_enqueue(struct lane *lane, bool wants_event);
+/* Adds to the kernels that the status page blames if the worker dies. */
+void lane_blame(struct lane *lane, const char *kernel);
+void lane_clear_blame(struct lane *lane);
+/* Closes the open batch, if there is one, and sends it on its way. */
+void lane_close_batch(struct lane *lane, struct batch batch);
+/* Pinned memory, valid until the lane is idle. NULL if there is not that much left. */
+void *lane_bounce(struct lane *lane, size_t size);
+/* After a refused enqueue: ends the worker if the cause is a fault of the device. */
+void lane_check_health(struct lane *lane);

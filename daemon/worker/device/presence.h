@@ -1,0 +1,13 @@
+/* Who has had work on the device and when: for the busy share, and to mark shared timings. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A lane of `client` (0 for the worker) becomes busy, and idle again. */
+void presence_begin(uint64_t client, uint64_t now);
+void presence_end(uint64_t client, uint64_t now);
+/* Whether another client's work has ended since `since`, or another pool has had any. */
+bool presence_of_others(uint64_t client, uint64_t since);
+/* The same within this pool only. */
+bool presence_of_neighbours(uint64_t client, uint64_t since);

@@ -1,0 +1,41 @@
+/* The checkpoint file, as docs/persistence.md defines it. These calls block, touch nothing but the
+ * descriptor that they are given, and trust nothing that they read. */
+#pragma once
+
+#include "daemon/worker/disk/layout.h"
+
+#define CHECKPOINT_VERSION 1
+#define CHECKPOINT_BLOCK_BYTES MIB
+
+enum checkpoint_content {
+    CHECKPOINT_DATA,
+    CHECKPOINT_ZEROS,  /* as created; no blocks follow */
+    CHECKPOINT_ABSENT, /* the name exists, but its data has never been saved */
+};
+
+struct checkpoint {
+    struct layout layout;
+    uint64_t generation;
+    uint32_t owner;
+    enum checkpoint_content content;
+    /* The buffer may have changed since. */
+    bool is_dirty;
+    bool is_sealed;
+    bool is_transient;
+    bool is_incomplete;
+};
+
+uint64_t checkpoint_file_size(uint64_t data_size);
+
+/* Fails with `corrupt`, also for a wrong file size, or with `unsupported` for a newer format. */
+bool checkpoint_read_header(int file, struct checkpoint *checkpoint, struct failure *failure);
+/* Reads and verifies any range within the buffer's size. */
+bool checkpoint_read(int file, const struct checkpoint *checkpoint, uint64_t offset, void *data,
+                     uint64_t size, struct failure *failure);
+
+/* `offset` starts a block, and `size` ends one or the buffer. */
+bool checkpoint_write(int file, uint64_t offset, const void *data, uint64_t size,
+                      struct failure *failure);
+/* These two also wait until the whole file is on the disk. */
+bool checkpoint_write_header(int file, const struct checkpoint *checkpoint, struct failure *failure);
+bool checkpoint_write_dirty(int file, struct failure *failure);

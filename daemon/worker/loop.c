@@ -1,0 +1,106 @@
+#include "daemon/worker/loop.h"
+
+#include <poll.h>
+#include <sched.h>
+
+#include "daemon/worker/device/chore.h"
+#include "daemon/worker/device/stall.h"
+#include "daemon/worker/memory/budget.h"
+#include "daemon/worker/pace.h"
+#include "daemon/worker/queue/profile.h"
+#include "daemon/worker/queue/scheduler.h"
+#include "daemon/worker/queue/fairness.h"
+#include "proto/ring.h"
+
+/* How long sockets, timers and helper threads wait while the loop is busy, and while it spins. */
+#define LIBUV_WHEN_BUSY (50 * MICROSECOND)
+#define LIBUV_WHEN_SPINNING (15 * MICROSECOND)
+/* A silent ring is watched this long, so that idle clients cost nothing. */
+#define RING_PATIENCE (2 * MILLISECOND)
+
+static uint64_t active_at;
+static uint64_t libuv_at;
+
+static void advance_stalls(uint64_t now)
+{
+    static bool was_holding;
+    stalls_advance(now);
+    if (was_holding && !stalls_hold_long_commands())
+        scheduler_retry();
+    was_holding = stalls_hold_long_commands();
+}
+
+static bool work(uint64_t now, uint64_t ring_patience)
+{
+    uint64_t messages = pool.board.messages;
+    bool any = lanes_poll(now);
+    if (any) {
+        switchboard_service(&pool.board);
+        scheduler_retry();
+    }
+    /* Before the scheduler, which would fill the quiet moment. */
+    advance_stalls(now);
+    switchboard_poll(&pool.board, now, ring_patience);
+    any |= scheduler_advance(now);
+    any |= budget_announce_change();
+    any |= chores_submit();
+    any |= profiles_poll(now);
+    fairness_confirm_hold();
+    switchboard_service(&pool.board);
+    return any || pool.board.messages != messages;
+}
+
+static bool visit_libuv(uint64_t now)
+{
+    uint64_t messages = pool.board.messages;
+    libuv_at = now;
+    uv_run(pool.loop, UV_RUN_NOWAIT);
+    return pool.board.messages != messages;
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t patience(uint64_t now)
+{
+    int timers = uv_backend_timeout(pool.loop);
+    return least(least(timers < 0 ? 60 * SECOND : (uint64_t)timers * MILLISECOND, lanes_patience(now)),
+                 least(fairness_patience(now), profiles_patience(now)));
+}
+
+/* libuv's own timeouts count in milliseconds, and a beacon must be looked at sooner. */
+static bool rest(uint64_t now)
+{
+    if (work(now, 0))
+        return true;
+    advance_stalls(now);
+    if (pool.board.awake_count > 0 || scheduler_is_due())
+        return false;
+    completion_set_sleeping(true);
+    uint64_t allowed = lanes_have_news() ? 0 : patience(now);
+    struct timespec timeout = {(time_t)(allowed / SECOND), (long)(allowed % SECOND)};
+    struct pollfd polled = {uv_backend_fd(pool.loop), POLLIN, 0};
+    int events = ppoll(&polled, 1, &timeout, NULL);
+    completion_set_sleeping(false);
+    now = clock_now();
+    return (events != 0 || allowed == 0 || now >= libuv_at + MILLISECOND) && visit_libuv(now);
+}
+
+void loop_turn(void)
+{
+    uint64_t now = clock_now();
+    struct pace pace = pace_now();
+    bool any = work(now, RING_PATIENCE);
+    if (!any && now >= active_at + pace.worker_spin_ns)
+        any = rest(now);
+    else if (now >= libuv_at + (any ? LIBUV_WHEN_BUSY : LIBUV_WHEN_SPINNING))
+        any |= visit_libuv(now);
+    else if (!any && pace.worker_yields)
+        sched_yield();
+    else if (!any)
+        ring_relax();
+    if (any)
+        active_at = clock_now();
+}

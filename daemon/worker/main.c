@@ -1,0 +1,88 @@
+/* clcd-worker: serves one pool on one device, or lists the devices. Only the broker starts it. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "daemon/worker/device/discovery.h"
+#include "daemon/worker/loop.h"
+#include "daemon/worker/pool.h"
+#include "daemon/worker/upkeep.h"
+#include "daemon/worker/worker.h"
+
+/* clcd's OpenCL driver offers no platform to a process that has this symbol. */
+__attribute__((visibility("default"))) const int clcd_worker_marker = 1;
+
+static int probe(void)
+{
+    struct discovery *discovery = discovery_new();
+    if (!discovery)
+        return EXIT_FAILURE;
+    struct wire_device_list list = {{discovery->devices, discovery->count}, span_of(discovery->problem)};
+    msgpack_sbuffer frame = {0};
+    FILE *broker = fdopen(WORKER_CONTROL_FD, "w");
+    bool is_sent = broker && message_pack_notification(&frame, &controls[CONTROL_probed], &list) &&
+                   fwrite(frame.data, 1, frame.size, broker) == frame.size && fflush(broker) == 0;
+    return is_sent ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static void on_signal(uv_poll_t *watcher, int status, int events)
+{
+    (void)status;
+    (void)events;
+    struct signalfd_siginfo received;
+    uv_os_fd_t descriptor;
+    if (uv_fileno((uv_handle_t *)watcher, &descriptor) == 0 &&
+        read(descriptor, &received, sizeof received) > 0 && pool.start)
+        upkeep_stop();
+}
+
+/* Drivers replace signal handlers, but cannot unblock a signal. Threads inherit the mask. */
+static void watch_signals(void)
+{
+    static uv_poll_t watcher;
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGTERM);
+    sigaddset(&set, SIGINT);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    if (uv_poll_init(pool.loop, &watcher, signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)) == 0)
+        uv_poll_start(&watcher, UV_READABLE, on_signal);
+    sigaddset(&set, SIGPIPE);
+    sigaddset(&set, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+static _Noreturn void serve(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    /* Stalls and builds must leave threads for the disk. */
+    setenv("UV_THREADPOOL_SIZE", "12", 1);
+    /* The default would add 50 µs to every look at a beacon. */
+    prctl(PR_SET_TIMERSLACK, MICROSECOND);
+    /* The broker runs it from a descriptor, whose number would be its name. */
+    prctl(PR_SET_NAME, "clcd-worker");
+    worker_init(WORKER_CONTROL_FD, WORKER_STATUS_FD, WORKER_ACTIVITY_FD);
+    watch_signals();
+    for (;;)
+        loop_turn();
+}
+
+int main(int count, char **arguments)
+{
+    struct span mode = span_of(count == 2 ? arguments[1] : NULL);
+    /* The driver's own children, such as its linker, must not hold the broker's socket. */
+    bool has_broker = fcntl(WORKER_CONTROL_FD, F_SETFD, FD_CLOEXEC) == 0;
+    if (has_broker && span_is(mode, "--probe"))
+        _exit(probe());
+    if (has_broker && span_is(mode, "--serve"))
+        serve();
+    (void)fputs("clcd-worker is a part of clcd, which starts it; see clcd(8)\n", stderr);
+    return 2;
+}

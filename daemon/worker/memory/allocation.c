@@ -1,0 +1,102 @@
+#include "daemon/worker/memory/allocation.h"
+
+#include <stdio.h>
+
+#include "daemon/worker/memory/context.h"
+#include "daemon/worker/pool.h"
+
+static cl_int enqueue(struct chore *chore, struct lane *lane)
+{
+    struct allocation *allocation = CONTAINER_OF(chore, struct allocation, chore);
+    struct storage *source = allocation->source;
+    uint64_t kept = source ? source->size : 0;
+    cl_int status =
+        kept < allocation->size ? storage_enqueue_zero(allocation->storage, lane) : CL_SUCCESS;
+    if (kept == 0 || status != CL_SUCCESS)
+        return status;
+    return clEnqueueCopyBuffer(lane->queue, source->memory, allocation->storage->memory, 0, 0,
+                               kept < allocation->size ? kept : allocation->size, 0, NULL,
+                               lane_enqueue(lane, false));
+}
+
+static void on_filled(struct chore *chore, cl_int status)
+{
+    struct allocation *allocation = CONTAINER_OF(chore, struct allocation, chore);
+    struct failure failure;
+    if (driver_check(status, "allocate device memory", &failure)) {
+        allocation->done(allocation, allocation->storage, NULL);
+        return;
+    }
+    storage_discard(allocation->storage);
+    if (driver_is_out_of_memory(status))
+        room_find_more(&allocation->room);
+    else
+        allocation->done(allocation, NULL, &failure);
+}
+
+static void fill(struct allocation *allocation, struct storage *storage)
+{
+    allocation->storage = storage;
+    allocation->chore = (struct chore){.enqueue = enqueue, .done = on_filled};
+    if (storage->memory)
+        chore_start(&allocation->chore);
+    else
+        allocation->done(allocation, storage, NULL);
+}
+
+static void on_room(struct room *room, const struct failure *failure)
+{
+    struct allocation *allocation = CONTAINER_OF(room, struct allocation, room);
+    struct failure refusal;
+    struct storage *storage =
+        failure ? NULL : storage_new(allocation->size, &allocation->image, &refusal);
+    if (storage)
+        fill(allocation, storage);
+    else if (!failure && driver_is_out_of_memory(refusal.cl_error))
+        room_find_more(room);
+    else
+        allocation->done(allocation, NULL, failure ? failure : &refusal);
+}
+
+static void on_context(struct waiter *waiter, const struct failure *failure)
+{
+    struct allocation *allocation = CONTAINER_OF(waiter, struct allocation, waiter);
+    struct wire_usage usage = budget_usage();
+    /* The cache is no way round a quota that has been lowered. */
+    bool may_reuse = !failure && budget_used(BUDGET_LIVE) + allocation->size <= usage.limit;
+    struct storage *storage = may_reuse ? storage_reuse(allocation->size, &allocation->image) : NULL;
+    if (failure)
+        allocation->done(allocation, NULL, failure);
+    else if (storage)
+        fill(allocation, storage);
+    else
+        room_find(&allocation->room);
+}
+
+void allocation_start(struct allocation *allocation, const char *name)
+{
+    (void)snprintf(allocation->purpose, sizeof allocation->purpose, name ? "\"%s\"" : "%s",
+                   name ? name : "the buffer");
+    uint64_t size = allocation->size;
+    allocation->room = (struct room){
+        .bytes = size > allocation->replaces ? size - allocation->replaces : 0,
+        .patience = allocation->patience,
+        .purpose = allocation->purpose,
+        .done = on_room,
+    };
+    waiter_init(&allocation->waiter, on_context);
+    uint64_t limit = budget_usage().limit;
+    bool quota_is_tighter = size > limit && limit < pool.device->memory;
+    if (size > pool.device->max_allocation && !quota_is_tighter) {
+        struct failure failure;
+        failure_set(&failure, ERROR_OUT_OF_MEMORY, CL_INVALID_BUFFER_SIZE,
+                    "%s needs %s; the largest buffer of device %d has %s", allocation->purpose,
+                    text_exact_size(size).text, (int)pool.device->index,
+                    text_exact_size(pool.device->max_allocation).text);
+        allocation->done(allocation, NULL, &failure);
+    } else if (size == 0) {
+        on_room(&allocation->room, NULL);
+    } else {
+        context_await(&allocation->waiter);
+    }
+}

@@ -1,0 +1,95 @@
+#include "daemon/worker/memory/context.h"
+
+#include "daemon/worker/device/device.h"
+#include "daemon/worker/device/spool.h"
+#include "daemon/worker/memory/room.h"
+#include "daemon/worker/pool.h"
+#include "daemon/worker/task.h"
+
+static enum { CLOSED, OPENING, OPEN } state;
+static struct list waiters = LIST_INITIAL(waiters);
+static struct room room;
+static struct charge charge;
+static struct task opening;
+static bool wants_beacon;
+
+static bool open_device(struct task *task, struct failure *failure)
+{
+    (void)task;
+    if (device_open(failure))
+        return true;
+    device_close();
+    return false;
+}
+
+static bool open_lanes(struct task *task, struct failure *failure)
+{
+    (void)task;
+    return spools_open(failure) && lanes_open(wants_beacon, failure) && chores_open(failure);
+}
+
+static void on_lanes(struct task *task, const struct failure *failure)
+{
+    (void)task;
+    if (failure)
+        pool_abandon(WORKER_EXIT_CANNOT_START, "%s", failure->message);
+    state = OPEN;
+    status_set(&pool.status->completion,
+               lanes_use_beacon() ? COMPLETION_BEACON : COMPLETION_CALLBACK);
+    waiters_wake(&waiters, NULL);
+}
+
+static void give_up(const struct failure *failure)
+{
+    charge_deinit(&charge);
+    state = CLOSED;
+    waiters_wake(&waiters, failure);
+}
+
+static void on_device(struct task *task, const struct failure *failure)
+{
+    if (failure) {
+        give_up(failure);
+        return;
+    }
+    *task = (struct task){.work = open_lanes, .done = on_lanes};
+    task_start(task);
+}
+
+static void on_room(struct room *found, const struct failure *failure)
+{
+    if (failure) {
+        give_up(failure);
+        return;
+    }
+    charge_init(&charge, found->bytes);
+    wants_beacon = span_is(pool.settings.completion, "beacon") ||
+                   (span_is(pool.settings.completion, "auto") && device.is_nvidia);
+    device.needs_pinning = device.is_nvidia || wants_beacon;
+    opening = (struct task){.work = open_device, .done = on_device};
+    task_start(&opening);
+}
+
+bool context_is_open(void)
+{
+    return state == OPEN;
+}
+
+void context_await(struct waiter *waiter)
+{
+    if (state == OPEN) {
+        waiter->wake(waiter, NULL);
+        return;
+    }
+    list_append(&waiters, &waiter->link);
+    if (state == OPENING)
+        return;
+    state = OPENING;
+    room = (struct room){
+        .bytes = device.context_bytes,
+        .patience = ROOM_PROMPTLY,
+        .purpose = "the pool's context",
+        .done = on_room,
+    };
+    room_find(&room);
+}

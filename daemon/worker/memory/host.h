@@ -1,0 +1,27 @@
+/* Memory that a client shares for bulk transfers. Where the driver needs it pinned, that happens in
+ * a stall once a large transfer has asked; until then transfers go through the lanes' memory. */
+#pragma once
+
+#include "daemon/worker/device/driver.h"
+#include "daemon/worker/device/graveyard.h"
+#include "daemon/worker/device/stall.h"
+#include "daemon/worker/object.h"
+#include "proto/shared_memory.h"
+
+struct host {
+    struct object object;
+    unsigned references;
+    struct shared_memory memory;
+
+    bool was_offered;
+    bool is_pinned;
+    cl_mem pin;
+    struct stall pinning;
+    struct corpse corpse;
+};
+
+struct host *host_new(int descriptor, uint64_t size, struct failure *failure);
+struct host *host_ref(struct host *host);
+void host_unref(struct host *host);
+/* Whether the driver can move `size` bytes of it without blocking the loop. */
+bool host_is_direct(struct host *host, uint64_t size);

@@ -1,0 +1,40 @@
+/* The device memory behind a buffer. Commands in flight hold references, so a buffer can take other
+ * storage at any moment. Because releasing stalls the context, freed storage goes to a cache. */
+#pragma once
+
+#include "daemon/worker/device/graveyard.h"
+#include "daemon/worker/device/image.h"
+#include "daemon/worker/device/lane.h"
+#include "daemon/worker/memory/budget.h"
+
+struct storage {
+    unsigned references;
+    /* NULL for size 0. */
+    cl_mem memory;
+    uint64_t size;
+    struct image image;
+    struct charge charge;
+
+    struct list parts;
+    unsigned part_count;
+    uint64_t freed_at;
+    struct corpse corpse;
+};
+
+/* Charges the budget. The contents are undefined, and a lazy driver has allocated nothing yet. */
+struct storage *storage_new(uint64_t size, const struct image *image, struct failure *failure);
+/* From the cache, with another buffer's bytes in it; or NULL. */
+struct storage *storage_reuse(uint64_t size, const struct image *image);
+struct storage *storage_ref(struct storage *storage);
+void storage_unref(struct storage *storage);
+/* Drops the only reference, past the cache. */
+void storage_discard(struct storage *storage);
+
+cl_int storage_enqueue_zero(struct storage *storage, struct lane *lane);
+/* A sub-buffer, or with `image` an image over that range. It belongs to the storage, and is only
+ * good for a command that is enqueued now. */
+cl_mem storage_part(struct storage *storage, uint64_t offset, uint64_t size,
+                    const struct image *image, cl_int *status);
+
+/* Releases cached storage that was freed before `time`. */
+void storage_cache_expire(uint64_t time);

@@ -1,0 +1,105 @@
+/* Hand-offs between processes: waiting for a name or a newer generation, and locks. */
+#include "daemon/worker/buffer/catalog.h"
+#include "daemon/worker/methods/lookup.h"
+#include "daemon/worker/methods/serve.h"
+#include "daemon/worker/queue/vigil.h"
+
+struct wait {
+    struct vigil vigil;
+    struct waiter waiter;
+    uint64_t newer_than;
+    char name[LIMIT_NAME_BYTES + 1];
+};
+
+static void look(struct waiter *waiter, const struct failure *failure)
+{
+    (void)failure;
+    struct wait *wait = CONTAINER_OF(waiter, struct wait, waiter);
+    struct buffer *buffer = catalog_find(span_of(wait->name));
+    if (!buffer)
+        catalog_await_name(waiter);
+    else if (buffer->generation <= wait->newer_than || buffer->partial_writes > 0)
+        list_append(&buffer->watchers, &waiter->link);
+    else
+        request_end_describing(vigil_end(&wait->vigil), buffer, NULL);
+}
+
+static void stop_looking(struct vigil *vigil, const struct failure *failure)
+{
+    list_remove(&CONTAINER_OF(vigil, struct wait, vigil)->waiter.link);
+    request_end(vigil_end(vigil), NULL, failure);
+}
+
+bool serve_wait(struct client *client, struct call call, const struct wire_wait *in,
+                struct failure *failure)
+{
+    struct wait *wait = vigil_new(client, call, sizeof *wait, in->timeout_ms, failure);
+    if (!wait)
+        return false;
+    wait->vigil.give_up = stop_looking;
+    wait->newer_than = in->newer_than;
+    name_copy(wait->name, in->name);
+    waiter_init(&wait->waiter, look);
+    look(&wait->waiter, NULL);
+    return true;
+}
+
+struct locking {
+    struct vigil vigil;
+    struct handle *handle;
+};
+
+/* A view shares the lock of the handle that it was made from. */
+static struct handle *find_holder(struct client *client, uint64_t id, struct failure *failure)
+{
+    struct handle *handle = lookup_handle(client, id, 0, failure);
+    return handle && handle->parent ? handle->parent : handle;
+}
+
+static void end_locking(struct locking *locking, bool abandoned, const struct failure *failure)
+{
+    struct request request = vigil_end(&locking->vigil);
+    handle_unref(locking->handle);
+    request_end(request, &(struct wire_locked){abandoned}, failure);
+}
+
+static void on_granted(struct claim *claim, bool abandoned)
+{
+    end_locking(claim->context, abandoned, NULL);
+}
+
+static void stop_locking(struct vigil *vigil, const struct failure *failure)
+{
+    struct locking *locking = CONTAINER_OF(vigil, struct locking, vigil);
+    claim_drop(&locking->handle->claim, false);
+    end_locking(locking, false, failure);
+}
+
+bool serve_lock(struct client *client, struct call call, const struct wire_lock *in,
+                struct failure *failure)
+{
+    struct handle *handle = find_holder(client, in->buffer, failure);
+    if (handle && handle->claim.lock)
+        return fail(failure, ERROR_WRONG_STATE, "this handle holds or awaits the lock already");
+    struct locking *locking =
+        handle ? vigil_new(client, call, sizeof *locking, in->timeout_ms, failure) : NULL;
+    if (!locking)
+        return false;
+    locking->vigil.give_up = stop_locking;
+    locking->handle = handle_ref(handle);
+    handle->claim = (struct claim){.is_shared = in->shared, .granted = on_granted, .context = locking};
+    claim_make(&handle->claim, &handle->buffer->lock);
+    return true;
+}
+
+bool serve_unlock(struct client *client, struct call call, const struct wire_unlock *in,
+                  struct failure *failure)
+{
+    struct handle *handle = find_holder(client, in->buffer, failure);
+    if (!handle)
+        return false;
+    if (!handle->claim.is_held)
+        return fail(failure, ERROR_WRONG_STATE, "this handle does not hold the lock");
+    claim_drop(&handle->claim, false);
+    return answer(client, call, NULL);
+}

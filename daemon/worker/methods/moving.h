@@ -1,0 +1,20 @@
+/* What to expect of a fill or a copy within the device. */
+#pragma once
+
+#include "daemon/worker/device/device.h"
+#include "daemon/worker/queue/command.h"
+
+static inline struct outlook outlook_of_moving(uint64_t bytes)
+{
+    uint64_t bytes_per_ns = device.is_cpu ? 8 : 1000;
+    return (struct outlook){
+        .is_empty = bytes == 0,
+        .estimate_ns = 4 * MICROSECOND + bytes / bytes_per_ns,
+        .is_wide = !device.is_cpu,
+    };
+}
+
+static inline enum progress progress_of(cl_int status, const char *action, struct failure *failure)
+{
+    return driver_check(status, action, failure) ? PROGRESS_WHOLE : PROGRESS_FAILED;
+}

@@ -1,0 +1,177 @@
+/* Finding, describing, accepting, renaming and removing buffers. */
+#include <stdlib.h>
+
+#include "daemon/worker/buffer/catalog.h"
+#include "daemon/worker/buffer/saving.h"
+#include "daemon/worker/device/device.h"
+#include "daemon/worker/memory/context.h"
+#include "daemon/worker/methods/lookup.h"
+#include "daemon/worker/methods/serve.h"
+
+struct acceptance {
+    struct waiter waiter;
+    struct request request;
+    struct buffer *buffer;
+    /* The handle that an `open` has made, or 0. */
+    uint64_t id;
+};
+
+static void on_accepted(struct waiter *waiter, const struct failure *failure)
+{
+    struct acceptance *acceptance = CONTAINER_OF(waiter, struct acceptance, waiter);
+    struct client *client = acceptance->request.client;
+    struct object *opened = acceptance->id ? table_get(&client->objects, acceptance->id) : NULL;
+    if (failure && opened)
+        client_release(client, acceptance->id, opened);
+    request_end_describing(acceptance->request, acceptance->buffer, failure);
+    buffer_unref(acceptance->buffer);
+    free(acceptance);
+}
+
+static bool is_acceptable(const struct buffer *buffer)
+{
+    return buffer->name && buffer->fault &&
+           (buffer->fault->code == ERROR_ROLLED_BACK || buffer->fault->code == ERROR_LOST);
+}
+
+static bool accept_contents(struct client *client, struct call call, struct buffer *buffer,
+                            uint64_t id, struct failure *failure)
+{
+    struct acceptance *acceptance = malloc(sizeof *acceptance);
+    if (!acceptance)
+        return fail_memory(failure);
+    *acceptance = (struct acceptance){
+        .request = request_begin(client, call), .buffer = buffer_ref(buffer), .id = id};
+    waiter_init(&acceptance->waiter, on_accepted);
+    buffer->header_is_outdated = true;
+    catalog_set_fault(buffer, NULL);
+    saving_start(buffer, &acceptance->waiter);
+    return true;
+}
+
+bool serve_accept(struct client *client, struct call call, const struct wire_which *in,
+                  struct failure *failure)
+{
+    struct buffer *buffer = lookup_which(client, in, failure);
+    if (buffer && is_acceptable(buffer))
+        return accept_contents(client, call, buffer, 0, failure);
+    return buffer && buffer_check_usable(buffer, failure) && answer_description(client, call, buffer);
+}
+
+bool serve_open(struct client *client, struct call call, const struct wire_open *in,
+                struct failure *failure)
+{
+    bool is_read_only;
+    struct buffer *buffer =
+        lookup_access(in->access, &is_read_only, failure) ? catalog_need(in->name, failure) : NULL;
+    bool accepts = buffer && in->accept && is_acceptable(buffer);
+    if (!buffer || !(accepts || buffer_check_usable(buffer, failure)) ||
+        !hand_over(client, in->id, handle_new(buffer), is_read_only, failure))
+        return false;
+    return accepts ? accept_contents(client, call, buffer, in->id, failure)
+                   : answer_description(client, call, buffer);
+}
+
+bool serve_stat(struct client *client, struct call call, const struct wire_which *in,
+                struct failure *failure)
+{
+    struct buffer *buffer = lookup_which(client, in, failure);
+    return buffer && answer_description(client, call, buffer);
+}
+
+bool serve_list(struct client *client, struct call call, const struct wire_list *in,
+                struct failure *failure)
+{
+    struct {
+        struct wire_buffer items[LIMIT_LIST_PAGE];
+        struct element_name types[LIMIT_LIST_PAGE];
+    } *page = malloc(sizeof *page);
+    if (!page)
+        return fail_memory(failure);
+    size_t count = 0;
+    const struct buffer *buffer = catalog_after(in->after);
+    for (; buffer && count < LIMIT_LIST_PAGE; count++) {
+        page->items[count] = buffer_describe(buffer, &page->types[count]);
+        buffer = catalog_after(span_of(buffer->name));
+    }
+    answer(client, call, &(struct wire_listing){{page->items, count}, buffer != NULL});
+    free(page);
+    return true;
+}
+
+struct inquiry {
+    struct budget_request figures;
+    struct request request;
+};
+
+static void on_figures(struct waiter *waiter, const struct failure *failure)
+{
+    struct inquiry *inquiry = CONTAINER_OF(waiter, struct inquiry, figures.waiter);
+    struct wire_usage usage = budget_usage();
+    /* The first buffer brings the context with it. */
+    if (!context_is_open())
+        usage.free -= device.context_bytes < usage.free ? device.context_bytes : usage.free;
+    client_count_barrier(inquiry->request.client, -1);
+    request_end(inquiry->request, &usage, failure);
+    free(inquiry);
+}
+
+bool serve_usage(struct client *client, struct call call, const struct wire_nothing *in,
+                 struct failure *failure)
+{
+    (void)in;
+    struct inquiry *inquiry = calloc(1, sizeof *inquiry);
+    if (!inquiry)
+        return fail_memory(failure);
+    inquiry->request = request_begin(client, call);
+    client_count_barrier(client, 1);
+    waiter_init(&inquiry->figures.waiter, on_figures);
+    budget_ask(&inquiry->figures);
+    return true;
+}
+
+struct change {
+    struct naming naming;
+    struct request request;
+};
+
+static void on_changed(struct naming *naming, const struct failure *failure)
+{
+    struct change *change = CONTAINER_OF(naming, struct change, naming);
+    client_count_barrier(change->request.client, -1);
+    request_end(change->request, NULL, failure);
+    free(change);
+}
+
+/* The client's next message may name the result, so it is not read meanwhile. */
+static bool change_name(struct client *client, struct call call, const struct naming *naming,
+                        struct failure *failure)
+{
+    struct change *change = malloc(sizeof *change);
+    if (!change)
+        return fail_memory(failure);
+    *change = (struct change){*naming, request_begin(client, call)};
+    change->naming.actor = actor_of(client);
+    change->naming.done = on_changed;
+    client_count_barrier(client, 1);
+    naming_start(&change->naming);
+    return true;
+}
+
+bool serve_rename(struct client *client, struct call call, const struct wire_rename *in,
+                  struct failure *failure)
+{
+    struct naming naming = {.may_replace = in->replace};
+    name_copy(naming.name, in->name);
+    name_copy(naming.to, in->to);
+    return change_name(client, call, &naming, failure);
+}
+
+bool serve_remove(struct client *client, struct call call, const struct wire_which *in,
+                  struct failure *failure)
+{
+    struct buffer *buffer = lookup_which(client, in, failure);
+    struct naming naming = {.buffer = in->name.data ? NULL : buffer};
+    name_copy(naming.name, in->name);
+    return buffer && change_name(client, call, &naming, failure);
+}

@@ -1,0 +1,101 @@
+/* Queues, events, and the commands that only wait. */
+#include <inttypes.h>
+
+#include "daemon/worker/methods/serve.h"
+#include "daemon/worker/queue/queue.h"
+#include "daemon/worker/queue/vigil.h"
+
+bool serve_queue(struct client *client, struct call call, const struct wire_queue *in,
+                 struct failure *failure)
+{
+    struct queue *queue = queue_new(client, in->id);
+    if (!queue)
+        return fail_memory(failure);
+    queue->is_tolerant = in->tolerant;
+    return client_add(client, in->id, &queue->object, failure) && answer(client, call, NULL);
+}
+
+bool serve_cancel(struct client *client, struct call call, const struct wire_cancel *in,
+                  struct failure *failure)
+{
+    if (in->request.set) {
+        vigils_cancel(client, in->request);
+        return answer(client, call, NULL);
+    }
+    struct queue *queue = queue_find(client, in->queue, failure);
+    if (!queue)
+        return false;
+    queue_cancel(queue);
+    return answer(client, call, NULL);
+}
+
+bool serve_user_event(struct client *client, struct call call, const struct wire_event *in,
+                      struct failure *failure)
+{
+    struct event *event =
+        client_check_room(client, failure) ? event_new(client, in->event, failure) : NULL;
+    if (!event)
+        return false;
+    event->is_user = true;
+    event_unref(event);
+    return answer(client, call, NULL);
+}
+
+bool serve_signal(struct client *client, struct call call, const struct wire_signal *in,
+                  struct failure *failure)
+{
+    struct event *event = table_get(&client->events, in->event);
+    if (!event || !event->is_user || event->has_ended)
+        return fail_cl(failure, ERROR_BAD_ID, CL_INVALID_EVENT,
+                       "event %" PRIu64 " is no user event that waits for its signal", in->event);
+    if (in->cl_error > 0 || in->cl_error < INT32_MIN)
+        return fail(failure, ERROR_OUT_OF_RANGE, "cl_error is 0 or a negative 32-bit number");
+    struct failure outcome;
+    failure_set(&outcome, ERROR_CANCELLED, (int32_t)in->cl_error,
+                "the user event was failed with status %" PRId64, in->cl_error);
+    event_end(client, event_ref(event), in->cl_error < 0 ? &outcome : NULL, (struct span){0});
+    event_unref(event);
+    return answer(client, call, NULL);
+}
+
+bool serve_watch(struct client *client, struct call call, const struct wire_event *in,
+                 struct failure *failure)
+{
+    struct event *event;
+    if (!event_find(client, in->event, &event, failure))
+        return false;
+    if (event && !event->has_ended)
+        event->is_watched = true;
+    else
+        event_report(client, in->event, event ? event->failure : NULL, (struct span){0});
+    return answer(client, call, NULL);
+}
+
+bool serve_forget(struct client *client, struct call call, const struct wire_event *in,
+                  struct failure *failure)
+{
+    struct event *event;
+    if (!event_find(client, in->event, &event, failure))
+        return false;
+    if (event && !event->has_ended)
+        return fail(failure, ERROR_WRONG_STATE, "event %" PRIu64 " has not ended", in->event);
+    if (event)
+        event_forget(client, event);
+    return answer(client, call, NULL);
+}
+
+struct command *make_marker(struct client *client, const struct wire_command *in,
+                            struct failure *failure)
+{
+    static const struct command_kind waiting;
+    (void)client;
+    (void)in;
+    return command_new(&waiting, sizeof(struct command), 0, failure);
+}
+
+/* A queue knows it by its method, and hands it the first error. */
+struct command *make_finish(struct client *client, const struct wire_command *in,
+                            struct failure *failure)
+{
+    return make_marker(client, in, failure);
+}

@@ -1,0 +1,215 @@
+/* Copies and fills of a box: of an image's pixels, or of a buffer's rows and slices. */
+#include "daemon/worker/methods/lookup.h"
+#include "daemon/worker/methods/moving.h"
+#include "daemon/worker/methods/serve.h"
+
+#define COLOR_BYTES 16
+
+struct side {
+    size_t origin[3];
+    size_t pitch[3];
+};
+
+/* The target is the first access and side, and a copy's source the second. */
+struct box {
+    struct command command;
+    size_t region[3];
+    struct side sides[2];
+    _Alignas(16) char color[COLOR_BYTES];
+};
+
+static struct box *box_of(struct command *command)
+{
+    return CONTAINER_OF(command, struct box, command);
+}
+
+static bool take_numbers(size_t target[3], struct uints given, size_t most, size_t absent,
+                         struct failure *failure)
+{
+    for (size_t i = 0; i < 3; i++)
+        target[i] = i < given.count ? given.items[i] : absent;
+    return given.count <= most || fail_cl(failure, ERROR_BAD_REQUEST, CL_INVALID_VALUE,
+                                          "an origin or a region has up to 3 numbers, a pitch 2");
+}
+
+static bool refuse_range(struct failure *failure, const char *what)
+{
+    return fail_cl(failure, ERROR_OUT_OF_RANGE, CL_INVALID_VALUE,
+                   "the region does not lie within the %s", what);
+}
+
+static bool check_image(const struct handle *handle, const struct side *side, const size_t *region,
+                        struct failure *failure)
+{
+    uint64_t size;
+    for (size_t i = 0; i < 3; i++) {
+        if (region[i] > handle->image.extent[i] || side->origin[i] > handle->image.extent[i] - region[i])
+            return refuse_range(failure, "image");
+    }
+    return handle_check_range(handle, 0, (struct maybe){0}, &size, failure);
+}
+
+/* The offset of a place in a buffer; UINT64_MAX if it overflows. */
+static uint64_t offset_of(const size_t *place, const size_t *pitch)
+{
+    uint64_t rows;
+    uint64_t slices;
+    uint64_t sum;
+    return __builtin_mul_overflow(place[1], pitch[0], &rows) ||
+                   __builtin_mul_overflow(place[2], pitch[1], &slices) ||
+                   __builtin_add_overflow(rows, slices, &sum) ||
+                   __builtin_add_overflow(sum, place[0], &sum)
+               ? UINT64_MAX
+               : sum;
+}
+
+static bool check_rectangle(const struct handle *handle, struct side *side, const size_t *region,
+                            struct failure *failure)
+{
+    size_t *pitch = side->pitch;
+    size_t slice;
+    pitch[0] = pitch[0] ? pitch[0] : region[0];
+    if (__builtin_mul_overflow(pitch[0], region[1], &slice))
+        return refuse_range(failure, "buffer");
+    pitch[1] = pitch[1] ? pitch[1] : slice;
+    if (pitch[0] < region[0] || pitch[1] < slice || pitch[1] % pitch[0] != 0)
+        return fail_cl(failure, ERROR_OUT_OF_RANGE, CL_INVALID_VALUE,
+                       "a row's pitch covers the region's width, and a slice's is a multiple of it "
+                       "that covers its rows");
+    uint64_t size = offset_of((size_t[]){region[0], region[1] - 1, region[2] - 1}, pitch);
+    return handle_check_range(handle, offset_of(side->origin, pitch), (struct maybe){true, size},
+                              &size, failure);
+}
+
+static bool check_side(struct box *box, size_t index, size_t pixel_bytes, struct failure *failure)
+{
+    const struct handle *handle = box->command.accesses.items[index].handle;
+    struct side *side = &box->sides[index];
+    uint64_t size;
+    if (handle->image.kind)
+        return check_image(handle, side, box->region, failure);
+    if (pixel_bytes == 0)
+        return check_rectangle(handle, side, box->region, failure);
+    return handle_check_range(handle, side->origin[0], (struct maybe){true, box->command.bytes}, &size,
+                              failure);
+}
+
+static bool plan(struct command *command, struct outlook *outlook, struct failure *failure)
+{
+    struct box *box = box_of(command);
+    size_t pixel_bytes = 0;
+    for (size_t i = 0; i < command->accesses.count; i++) {
+        const struct image *image = &command->accesses.items[i].handle->image;
+        pixel_bytes = image->kind ? image->pixel_bytes : pixel_bytes;
+    }
+    command->bytes = pixel_bytes ? pixel_bytes : 1;
+    for (size_t i = 0; i < 3; i++) {
+        if (__builtin_mul_overflow(command->bytes, box->region[i], &command->bytes))
+            return refuse_range(failure, "device's memory");
+    }
+    for (size_t i = 0; command->bytes > 0 && i < command->accesses.count; i++) {
+        if (!check_side(box, i, pixel_bytes, failure))
+            return false;
+    }
+    *outlook = outlook_of_moving(command->bytes);
+    return true;
+}
+
+/* An image, or a buffer's whole storage with the view's offset added to `origin`. */
+static cl_mem memory_of(struct box *box, size_t index, size_t origin[3], cl_int *status)
+{
+    const struct access *access = &box->command.accesses.items[index];
+    memcpy(origin, box->sides[index].origin, sizeof box->sides[index].origin);
+    if (access->handle->image.kind)
+        return *status == CL_SUCCESS ? access_memory(access, status) : NULL;
+    origin[0] += access->handle->offset;
+    return access->storage->memory;
+}
+
+static enum progress submit_copy(struct command *command, struct lane *lane, void *bounce,
+                                 struct failure *failure)
+{
+    (void)bounce;
+    struct box *box = box_of(command);
+    size_t to[3];
+    size_t from[3];
+    cl_int status = CL_SUCCESS;
+    cl_mem target = memory_of(box, 0, to, &status);
+    cl_mem source = memory_of(box, 1, from, &status);
+    if (!driver_check(status, "create the image", failure))
+        return PROGRESS_FAILED;
+    bool to_image = command->accesses.items[0].handle->image.kind;
+    bool from_image = command->accesses.items[1].handle->image.kind;
+    cl_command_queue queue = lane->queue;
+    cl_event *event = command_enqueue(command, lane);
+    if (from_image && to_image)
+        status = clEnqueueCopyImage(queue, source, target, from, to, box->region, 0, NULL, event);
+    else if (from_image)
+        status = clEnqueueCopyImageToBuffer(queue, source, target, from, box->region, to[0], 0, NULL, event);
+    else if (to_image)
+        status = clEnqueueCopyBufferToImage(queue, source, target, from[0], to, box->region, 0, NULL, event);
+    else
+        status = clEnqueueCopyBufferRect(queue, source, target, from, to, box->region,
+                                         box->sides[1].pitch[0], box->sides[1].pitch[1],
+                                         box->sides[0].pitch[0], box->sides[0].pitch[1], 0, NULL, event);
+    return progress_of(status, "copy the region", failure);
+}
+
+struct command *make_copy_region(struct client *client, const struct wire_copy_region *in,
+                                 struct failure *failure)
+{
+    static const struct command_kind kind = {.plan = plan, .submit = submit_copy};
+    struct handle *source = lookup_handle(client, in->source, 0, failure);
+    struct handle *target = source ? lookup_handle(client, in->target, WANT_WRITABLE, failure) : NULL;
+    struct command *command = target ? command_new(&kind, sizeof(struct box), 2, failure) : NULL;
+    if (!command)
+        return NULL;
+    command_use(command, target, true);
+    command_use(command, source, false);
+    struct box *box = box_of(command);
+    if (take_numbers(box->region, in->region, 3, 1, failure) &&
+        take_numbers(box->sides[0].origin, in->target_origin, 3, 0, failure) &&
+        take_numbers(box->sides[0].pitch, in->target_pitch, 2, 0, failure) &&
+        take_numbers(box->sides[1].origin, in->source_origin, 3, 0, failure) &&
+        take_numbers(box->sides[1].pitch, in->source_pitch, 2, 0, failure))
+        return command;
+    command_free(command, true);
+    return NULL;
+}
+
+static enum progress submit_fill(struct command *command, struct lane *lane, void *bounce,
+                                 struct failure *failure)
+{
+    (void)bounce;
+    struct box *box = box_of(command);
+    size_t origin[3];
+    cl_int status = CL_SUCCESS;
+    cl_mem image = memory_of(box, 0, origin, &status);
+    if (status == CL_SUCCESS)
+        status = clEnqueueFillImage(lane->queue, image, box->color, origin, box->region, 0, NULL,
+                                    command_enqueue(command, lane));
+    return progress_of(status, "fill the image", failure);
+}
+
+struct command *make_fill_image(struct client *client, const struct wire_fill_image *in,
+                                struct failure *failure)
+{
+    static const struct command_kind kind = {.plan = plan, .submit = submit_fill};
+    if (in->color.size != COLOR_BYTES) {
+        failure_set(failure, ERROR_BAD_REQUEST, CL_INVALID_VALUE, "a color has %d bytes, not %zu",
+                    COLOR_BYTES, in->color.size);
+        return NULL;
+    }
+    struct handle *image = lookup_handle(client, in->image, WANT_IMAGE | WANT_WRITABLE, failure);
+    struct command *command = image ? command_new(&kind, sizeof(struct box), 1, failure) : NULL;
+    if (!command)
+        return NULL;
+    command_use(command, image, true);
+    struct box *box = box_of(command);
+    memcpy(box->color, in->color.data, COLOR_BYTES);
+    if (take_numbers(box->region, in->region, 3, 1, failure) &&
+        take_numbers(box->sides[0].origin, in->origin, 3, 0, failure))
+        return command;
+    command_free(command, true);
+    return NULL;
+}

@@ -1,0 +1,284 @@
+/* Reads and writes. A large one goes in pieces, so that other clients' commands pass between them.
+ * A buffer that is not resident is read from its checkpoint, which needs no device. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "daemon/worker/buffer/backing.h"
+#include "daemon/worker/device/device.h"
+#include "daemon/worker/memory/host.h"
+#include "daemon/worker/methods/lookup.h"
+#include "daemon/worker/methods/serve.h"
+
+#define PIECE_CONTENDED (4 * MIB)
+#define PIECE_ALONE (256 * MIB)
+
+struct transfer {
+    struct command command;
+    bool is_write;
+    bool more;
+    uint64_t offset;
+    struct maybe wanted;
+    /* The host's side is shared memory, or else `own`. */
+    struct host *host;
+    uint64_t host_offset;
+    char *own;
+
+    uint64_t done;
+    uint64_t piece;
+    void *bounce;
+};
+
+static struct transfer *transfer_of(struct command *command)
+{
+    return CONTAINER_OF(command, struct transfer, command);
+}
+
+static struct handle *handle_of(const struct transfer *transfer)
+{
+    return transfer->command.accesses.items[0].handle;
+}
+
+static char *host_side(const struct transfer *transfer)
+{
+    char *start =
+        transfer->host ? (char *)transfer->host->memory.data + transfer->host_offset : transfer->own;
+    return start + transfer->done;
+}
+
+static bool check_host_side(const struct transfer *transfer, struct failure *failure)
+{
+    uint64_t size = transfer->command.bytes;
+    if (!transfer->host)
+        return size <= LIMIT_INLINE_BYTES ||
+               fail(failure, ERROR_LIMIT_EXCEEDED,
+                    "one message carries at most %s of data, not %s; send it in parts",
+                    text_size(LIMIT_INLINE_BYTES).text, text_exact_size(size).text);
+    uint64_t whole = transfer->host->memory.size;
+    return (transfer->host_offset <= whole && size <= whole - transfer->host_offset) ||
+           fail_cl(failure, ERROR_OUT_OF_RANGE, CL_INVALID_VALUE,
+                   "%" PRIu64 " bytes from offset %" PRIu64 " do not lie within the %" PRIu64
+                   " bytes of shared memory",
+                   size, transfer->host_offset, whole);
+}
+
+static bool check_continuity(const struct transfer *transfer, struct failure *failure)
+{
+    const struct handle *handle = handle_of(transfer);
+    const struct buffer *buffer = handle_buffer(handle);
+    return transfer->is_write || handle->reading_epoch == 0 ||
+           handle->reading_epoch == buffer->epoch + 1 ||
+           fail(failure, ERROR_WRONG_STATE,
+                "\"%s\" was replaced or resized while it was being read; read it again",
+                buffer_label(buffer));
+}
+
+static bool check(struct command *command, struct outlook *outlook, struct failure *failure)
+{
+    struct transfer *transfer = transfer_of(command);
+    outlook->returns_data = !transfer->is_write && !transfer->host;
+    return transfer->done > 0 ||
+           (check_continuity(transfer, failure) &&
+            handle_check_range(handle_of(transfer), transfer->offset, transfer->wanted,
+                               &command->bytes, failure) &&
+            check_host_side(transfer, failure));
+}
+
+/* Keeps the handle's account of a transfer in several parts. */
+static void note_part(struct transfer *transfer, uint64_t size)
+{
+    struct handle *handle = handle_of(transfer);
+    if (transfer->is_write)
+        handle_note_write(handle, transfer->offset + transfer->done, size,
+                          transfer->more || transfer->done + size < transfer->command.bytes);
+    else if (transfer->done == 0)
+        handle->reading_epoch = transfer->more ? handle_buffer(handle)->epoch + 1 : 0;
+}
+
+static bool plan(struct command *command, struct outlook *outlook, struct failure *failure)
+{
+    struct transfer *transfer = transfer_of(command);
+    if (!check(command, outlook, failure))
+        return false;
+    uint64_t rest = command->bytes - transfer->done;
+    bool is_direct = transfer->host ? host_is_direct(transfer->host, rest) : !device.needs_pinning;
+    bool is_contended = rest >= LANE_BOUNCE_BYTES && lanes_are_contended(command->client->id);
+    uint64_t most = !is_direct ? LANE_BOUNCE_BYTES : is_contended ? PIECE_CONTENDED : PIECE_ALONE;
+    transfer->piece = rest < most ? rest : most;
+    outlook->is_empty = rest == 0;
+    outlook->is_transfer = true;
+    outlook->is_bulk = is_contended;
+    outlook->bounce_bytes = is_direct ? 0 : transfer->piece;
+    outlook->estimate_ns = 4 * MICROSECOND + transfer->piece / (device.is_cpu ? 8 : 48);
+    if (outlook->is_empty && !(transfer->is_write && transfer->more))
+        note_part(transfer, 0);
+    if (outlook->is_empty && outlook->returns_data)
+        command->data = span_of("");
+    return true;
+}
+
+static bool provide_room(struct transfer *transfer, struct failure *failure)
+{
+    if (!transfer->host && !transfer->own)
+        transfer->own = malloc(transfer->command.bytes + 1);
+    return transfer->host || transfer->own || fail_memory(failure);
+}
+
+static enum progress submit(struct command *command, struct lane *lane, void *bounce,
+                            struct failure *failure)
+{
+    struct transfer *transfer = transfer_of(command);
+    if (!bounce && !provide_room(transfer, failure))
+        return PROGRESS_FAILED;
+    cl_mem memory = command->accesses.items[0].storage->memory;
+    uint64_t offset = handle_of(transfer)->offset + transfer->offset + transfer->done;
+    void *data = bounce ? bounce : host_side(transfer);
+    transfer->bounce = bounce;
+    if (bounce && transfer->is_write)
+        memcpy(bounce, host_side(transfer), transfer->piece);
+    cl_event *event = command_enqueue(command, lane);
+    cl_int status = transfer->is_write ? clEnqueueWriteBuffer(lane->queue, memory, CL_FALSE, offset,
+                                                              transfer->piece, data, 0, NULL, event)
+                                       : clEnqueueReadBuffer(lane->queue, memory, CL_FALSE, offset,
+                                                             transfer->piece, data, 0, NULL, event);
+    if (!driver_check(status, transfer->is_write ? "write the buffer" : "read the buffer", failure))
+        return PROGRESS_FAILED;
+    note_part(transfer, transfer->piece);
+    return transfer->done + transfer->piece < command->bytes ? PROGRESS_PARTIAL : PROGRESS_WHOLE;
+}
+
+static void land(struct command *command, uint64_t elapsed_ns)
+{
+    (void)elapsed_ns;
+    struct transfer *transfer = transfer_of(command);
+    if (command->outlook.returns_data)
+        command->data = (struct span){transfer->bounce ? transfer->bounce : transfer->own, command->bytes};
+    else if (transfer->bounce && !transfer->is_write)
+        memcpy(host_side(transfer), transfer->bounce, transfer->piece);
+    transfer->done += transfer->piece;
+    status_add(&pool.status->transferred_bytes, transfer->piece);
+}
+
+static void deinit(struct command *command, bool failed)
+{
+    struct transfer *transfer = transfer_of(command);
+    if (failed && transfer->is_write)
+        handle_break_off_write(handle_of(transfer));
+    else if (failed)
+        handle_of(transfer)->reading_epoch = 0;
+    host_unref(transfer->host);
+    free(transfer->own);
+}
+
+struct stored_read {
+    struct backing backing;
+    struct transfer *transfer;
+    bool is_open;
+};
+
+static void on_backing(struct backing *backing, const struct failure *failure)
+{
+    struct stored_read *read = CONTAINER_OF(backing, struct stored_read, backing);
+    struct transfer *transfer = read->transfer;
+    struct command *command = &transfer->command;
+    if (!failure && !backing->is_obsolete && !read->is_open) {
+        read->is_open = true;
+        backing_read(backing, handle_of(transfer)->offset + transfer->offset, host_side(transfer),
+                     command->bytes);
+        return;
+    }
+    if (backing->is_obsolete) {
+        failure = &command_again;
+        free(transfer->own);
+        transfer->own = NULL;
+    } else if (!failure) {
+        note_part(transfer, command->bytes);
+        command->data = (struct span){transfer->own, transfer->own ? command->bytes : 0};
+    }
+    backing_close(backing);
+    free(read);
+    command_end(command, failure);
+}
+
+static void read_stored(struct command *command)
+{
+    struct transfer *transfer = transfer_of(command);
+    struct failure failure;
+    struct stored_read *read = provide_room(transfer, &failure) ? malloc(sizeof *read) : NULL;
+    if (!read) {
+        command_end(command, &failure_no_memory);
+        return;
+    }
+    *read = (struct stored_read){.backing.done = on_backing, .transfer = transfer};
+    backing_open(&read->backing, handle_buffer(handle_of(transfer)));
+}
+
+static void choose(struct command *command);
+
+static const struct command_kind writing = {NULL, plan, submit, land, .deinit = deinit};
+static const struct command_kind reading = {choose, plan, submit, land, .deinit = deinit};
+static const struct command_kind reading_stored = {choose, check, .run = read_stored, .deinit = deinit};
+
+static void choose(struct command *command)
+{
+    if (command->accesses.is_bound)
+        return;
+    command->accesses.may_be_absent = !handle_buffer(handle_of(transfer_of(command)))->storage;
+    command->kind = command->accesses.may_be_absent ? &reading_stored : &reading;
+}
+
+static struct transfer *transfer_new(struct client *client, bool is_write,
+                                     const struct wire_read *in, struct failure *failure)
+{
+    struct handle *handle =
+        lookup_handle(client, in->buffer, WANT_BUFFER | (is_write ? WANT_WRITABLE : 0), failure);
+    struct object *host = handle && in->host ? client_find(client, in->host, OBJECT_HOST, failure) : NULL;
+    if (!handle || (in->host && !host))
+        return NULL;
+    struct command *command =
+        command_new(is_write ? &writing : &reading, sizeof(struct transfer), 1, failure);
+    if (!command)
+        return NULL;
+    command_use(command, handle, is_write);
+    struct transfer *transfer = transfer_of(command);
+    transfer->is_write = is_write;
+    transfer->more = in->more;
+    transfer->offset = in->offset;
+    transfer->wanted = in->size;
+    transfer->host = host ? host_ref(CONTAINER_OF(host, struct host, object)) : NULL;
+    transfer->host_offset = in->host_offset;
+    return transfer;
+}
+
+struct command *make_read(struct client *client, const struct wire_read *in, struct failure *failure)
+{
+    struct transfer *transfer = transfer_new(client, false, in, failure);
+    return transfer ? &transfer->command : NULL;
+}
+
+struct command *make_write(struct client *client, const struct wire_write *in,
+                           struct failure *failure)
+{
+    if ((in->host != 0) == (in->data.data != NULL) ||
+        (in->data.data && in->size.set && in->size.value != in->data.size)) {
+        failure_set(failure, ERROR_BAD_REQUEST, 0, "a write takes either data, or host and size");
+        return NULL;
+    }
+    struct wire_read range = {
+        .buffer = in->buffer,
+        .offset = in->offset,
+        .size = in->host ? in->size : (struct maybe){true, in->data.size},
+        .host = in->host,
+        .host_offset = in->host_offset,
+        .more = in->more,
+    };
+    struct transfer *transfer = transfer_new(client, true, &range, failure);
+    if (!transfer || in->host)
+        return transfer ? &transfer->command : NULL;
+    transfer->command.bytes = in->data.size;
+    if (!check_host_side(transfer, failure) || !provide_room(transfer, failure)) {
+        command_free(&transfer->command, true);
+        return NULL;
+    }
+    memcpy(transfer->own, in->data.data, in->data.size);
+    return &transfer->command;
+}

@@ -1,0 +1,23 @@
+#include "daemon/worker/pace.h"
+
+#include "daemon/worker/device/device.h"
+#include "daemon/worker/pool.h"
+
+#define SPIN (250 * MICROSECOND)
+#define BRIEF_SPIN (60 * MICROSECOND)
+/* The worker's, and one for the driver and everybody else. */
+#define OTHER_CORES 2
+
+static unsigned cores;
+
+void pace_init(void)
+{
+    cores = uv_available_parallelism();
+}
+
+struct pace pace_now(void)
+{
+    if (device.is_cpu || cores <= OTHER_CORES)
+        return (struct pace){BRIEF_SPIN, BRIEF_SPIN, true, true};
+    return (struct pace){SPIN, SPIN, false, pool.board.awake_count + OTHER_CORES > cores};
+}

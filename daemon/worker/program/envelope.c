@@ -1,0 +1,94 @@
+#include "daemon/worker/program/envelope.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "daemon/worker/pool.h"
+
+/* Binaries belong to one machine and one driver, so this is in the host's byte order. */
+struct head {
+    char magic[8];
+    /* Of all that follows, seeded by the device and its driver. */
+    uint64_t checksum;
+    uint32_t description_size;
+    uint32_t prints;
+};
+
+static const char magic[8] = {'c', 'l', 'c', 'd', 'p', 'r', 'g', '1'};
+
+static uint64_t checksum(struct span sealed)
+{
+    const struct wire_device *own = pool.device;
+    uint64_t seed = XXH3_64bits_withSeed(own->name.data, own->name.size,
+                                         XXH3_64bits(own->driver.data, own->driver.size));
+    size_t start = offsetof(struct head, description_size);
+    return XXH3_64bits_withSeed(sealed.data + start, sealed.size - start, seed);
+}
+
+char *binary_fetch(cl_program program, size_t *size, struct failure *failure)
+{
+    cl_int status = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size, NULL);
+    char *binary = status == CL_SUCCESS ? malloc(*size + 1) : NULL;
+    if (status == CL_SUCCESS)
+        status = binary ? clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL)
+                        : CL_OUT_OF_HOST_MEMORY;
+    if (driver_check(status, "give the program's binary", failure))
+        return binary;
+    free(binary);
+    return NULL;
+}
+
+bool envelope_seal(const struct executable *executable, msgpack_sbuffer *output,
+                   struct failure *failure)
+{
+    size_t size = 0;
+    char *binary = binary_fetch(executable->program, &size, failure);
+    if (!binary)
+        return false;
+    struct head head = {.prints = executable->prints};
+    struct wire_program description = executable->description;
+    description.log = span_of("");
+    description.duration_ns = 0;
+    bool is_whole = msgpack_sbuffer_write(output, (const char *)&head, sizeof head) == 0 &&
+                    record_encode(wire_program_schema(), &description, output);
+    head.description_size = (uint32_t)(output->size - sizeof head);
+    is_whole = is_whole && msgpack_sbuffer_write(output, binary, size) == 0;
+    free(binary);
+    if (!is_whole)
+        return fail_memory(failure);
+    memcpy(head.magic, magic, sizeof magic);
+    memcpy(output->data, &head, sizeof head);
+    head.checksum = checksum((struct span){output->data, output->size});
+    memcpy(output->data, &head, sizeof head);
+    return true;
+}
+
+static void free_copy(void *copy)
+{
+    record_copy_deinit(copy);
+}
+
+bool envelope_open(struct span sealed, msgpack_zone *zone, struct envelope *envelope,
+                   struct failure *failure)
+{
+    struct head head = {0};
+    if (sealed.size >= sizeof head)
+        memcpy(&head, sealed.data, sizeof head);
+    struct record_copy *copy = msgpack_zone_malloc(zone, sizeof *copy);
+    if (!copy)
+        return fail_memory(failure);
+    if (memcmp(head.magic, magic, sizeof magic) != 0 || head.checksum != checksum(sealed) ||
+        head.description_size > sealed.size - sizeof head ||
+        !record_copy_parse(copy, wire_program_schema(),
+                           (struct span){sealed.data + sizeof head, head.description_size}, failure))
+        return fail_cl(failure, ERROR_BUILD_FAILED, CL_INVALID_BINARY,
+                       "the binary is damaged, or clcd did not make it for this device and driver; "
+                       "build from the source");
+    if (!msgpack_zone_push_finalizer(zone, free_copy, copy)) {
+        record_copy_deinit(copy);
+        return fail_memory(failure);
+    }
+    size_t start = sizeof head + head.description_size;
+    *envelope = (struct envelope){{sealed.data + start, sealed.size - start}, copy->record, head.prints};
+    return true;
+}

@@ -1,0 +1,82 @@
+#include "daemon/worker/program/program.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "proto/clock.h"
+
+#define UNKNOWN_KERNEL MILLISECOND
+#define SHORTEST_KERNEL (2 * MICROSECOND)
+#define TRUSTED_GROWTH 8
+
+static void release(struct object *object)
+{
+    program_unref(CONTAINER_OF(object, struct program, object));
+}
+
+struct program *program_new(struct executable *executable)
+{
+    size_t count = executable->description.kernels.count;
+    struct program *program = calloc(1, sizeof *program + count * sizeof *program->estimates);
+    if (!program)
+        return NULL;
+    program->object = (struct object){OBJECT_PROGRAM, release};
+    program->references = 1;
+    program->executable = executable_ref(executable);
+    return program;
+}
+
+struct program *program_ref(struct program *program)
+{
+    program->references++;
+    return program;
+}
+
+void program_unref(struct program *program)
+{
+    if (!program || --program->references > 0)
+        return;
+    executable_unref(program->executable);
+    free(program);
+}
+
+bool program_find_kernel(struct program *program, struct span name, size_t *index,
+                         struct failure *failure)
+{
+    const struct wire_kernel *kernels = program->executable->description.kernels.items;
+    size_t count = program->executable->description.kernels.count;
+    for (size_t i = 0; i < count; i++) {
+        *index = (program->last_kernel + i) % count;
+        if (span_equal(kernels[*index].name, name)) {
+            program->last_kernel = *index;
+            return true;
+        }
+    }
+    char names[LIMIT_MESSAGE_BYTES / 2] = "none";
+    for (size_t i = 0, used = 0; i < count && used < sizeof names; i++)
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%.*s", i ? ", " : "",
+                                 SPAN_FORMAT(kernels[i].name));
+    return fail_cl(failure, ERROR_NOT_FOUND, CL_INVALID_KERNEL_NAME,
+                   "the program has no kernel \"%.*s\"; it has %s", SPAN_FORMAT(name), names);
+}
+
+bool estimate_predict(const struct estimate *estimate, uint64_t items, uint64_t *nanoseconds)
+{
+    if (estimate->items == 0 || items / TRUSTED_GROWTH > estimate->items) {
+        *nanoseconds = estimate->nanoseconds > UNKNOWN_KERNEL ? estimate->nanoseconds : UNKNOWN_KERNEL;
+        return false;
+    }
+    /* Fewer items need not take less time: they may all have run side by side. */
+    double growth = items > estimate->items ? (double)items / (double)estimate->items : 1;
+    *nanoseconds = (uint64_t)((double)estimate->nanoseconds * growth);
+    return true;
+}
+
+void estimate_learn(struct estimate *estimate, uint64_t items, uint64_t nanoseconds)
+{
+    nanoseconds = nanoseconds > SHORTEST_KERNEL ? nanoseconds : SHORTEST_KERNEL;
+    /* Taking a long kernel for a short one is the worse mistake. */
+    if (nanoseconds < estimate->nanoseconds)
+        nanoseconds += (estimate->nanoseconds - nanoseconds) / 4;
+    *estimate = (struct estimate){items, nanoseconds};
+}

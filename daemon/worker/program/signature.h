@@ -1,0 +1,11 @@
+/* Asks the driver what kernels a built program has, and what they take. For a helper thread. */
+#pragma once
+
+#include "daemon/worker/program/executable.h"
+
+/* Makes the kernels and describes them. Parameters come from `known` where that is not NULL: not
+ * every driver remembers them in a binary. */
+bool signatures_read(struct executable *executable, const struct wire_program *known,
+                     struct failure *failure);
+/* The type of the value, or of what it points to. */
+struct span parameter_base_type(const struct wire_parameter *parameter);

@@ -1,0 +1,15 @@
+/* What can be told about a build from its text alone. */
+#pragma once
+
+#include "daemon/worker/program/executable.h"
+
+struct traits {
+    /* It may read files, so the same text can give another program tomorrow. */
+    bool includes;
+    bool prints;
+};
+
+/* Refuses what the protocol forbids, and what would end the compiler's process. */
+bool source_check(const struct wire_build *build, struct failure *failure);
+struct traits source_traits(const struct wire_build *build);
+struct recipe source_recipe(const struct wire_build *build);

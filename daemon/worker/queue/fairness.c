@@ -1,0 +1,125 @@
+#include "daemon/worker/queue/fairness.h"
+
+#define WINDOW MILLISECOND
+
+static struct list contenders = LIST_INITIAL(contenders);
+static unsigned in_flight;
+static uint64_t in_flight_ns;
+static uint64_t busy_until;
+static uint64_t last_end;
+/* Nobody saves up turns by being idle: a client starts no earlier than this. */
+static uint64_t virtual_now;
+static struct wire_hold hold;
+
+static uint64_t weighted(const struct client *client, uint64_t time)
+{
+    return client->priority == PRIORITY_HIGH  ? time / 4
+           : client->priority == PRIORITY_LOW ? time * 4
+                                              : time;
+}
+
+/* Estimates can be wrong, so the number of long kernels is bounded too. */
+static bool has_room(void)
+{
+    return in_flight < 2 || in_flight_ns < WINDOW;
+}
+
+static bool is_open(uint64_t now)
+{
+    return in_flight == 0 || (has_room() && now + WINDOW >= busy_until);
+}
+
+static bool goes_before(const struct client *a, const struct client *b)
+{
+    if (a->virtual_time != b->virtual_time)
+        return a->virtual_time < b->virtual_time;
+    return weighted(a, WINDOW) < weighted(b, WINDOW);
+}
+
+static struct contender *first_contender(void)
+{
+    struct contender *first = NULL;
+    LIST_EACH (node, &contenders) {
+        struct contender *contender = CONTAINER_OF(node, struct contender, link);
+        if (!first || goes_before(contender->client, first->client))
+            first = contender;
+    }
+    return first;
+}
+
+bool fairness_admit(struct contender *contender, uint64_t now)
+{
+    struct client *client = contender->client;
+    if (client->virtual_time < virtual_now)
+        client->virtual_time = virtual_now;
+    const struct contender *first = first_contender();
+    bool jumps_in = client->priority == PRIORITY_HIGH && client->lanes == 0;
+    if ((jumps_in || is_open(now)) && !(first && goes_before(first->client, client)))
+        return true;
+    list_append(&contenders, &contender->link);
+    return false;
+}
+
+struct contender *fairness_next(uint64_t now)
+{
+    struct contender *first = !list_is_empty(&contenders) && is_open(now) ? first_contender() : NULL;
+    if (first)
+        list_remove(&first->link);
+    return first;
+}
+
+uint64_t fairness_patience(uint64_t now)
+{
+    if (list_is_empty(&contenders) || !has_room())
+        return UINT64_MAX;
+    return is_open(now) ? 0 : busy_until - WINDOW - now;
+}
+
+void fairness_begin(struct client *client, uint64_t estimate, uint64_t now)
+{
+    virtual_now = client->virtual_time > virtual_now ? client->virtual_time : virtual_now;
+    client->virtual_time += weighted(client, estimate);
+    busy_until = (in_flight > 0 && busy_until > now ? busy_until : now) + estimate;
+    in_flight++;
+    in_flight_ns += estimate;
+}
+
+uint64_t fairness_end(struct client *client, uint64_t estimate, uint64_t since, uint64_t now)
+{
+    /* Ends that are noticed together say nothing about who waited for whom. */
+    uint64_t elapsed = now - (last_end > since && last_end < now ? last_end : since);
+    client->virtual_time += weighted(client, elapsed) - weighted(client, estimate);
+    in_flight--;
+    in_flight_ns -= estimate;
+    busy_until = now + in_flight_ns;
+    last_end = now;
+    return elapsed;
+}
+
+void fairness_set_hold(const struct wire_hold *wanted)
+{
+    hold = *wanted;
+}
+
+bool fairness_holds_back(const struct client *client)
+{
+    return hold.on && client->id != hold.client && (hold.lease == 0 || client->lease != hold.lease);
+}
+
+void fairness_confirm_hold(void)
+{
+    if (hold.ticket == 0)
+        return;
+    LIST_EACH (node, &clients) {
+        const struct client *client = CONTAINER_OF(node, struct client, link);
+        if (client->lanes > 0 && fairness_holds_back(client))
+            return;
+    }
+    pool_tell(CONTROL_held, &(struct wire_held){hold.ticket});
+    hold.ticket = 0;
+}
+
+bool fairness_has_hold(void)
+{
+    return hold.on;
+}

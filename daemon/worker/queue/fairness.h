@@ -1,0 +1,31 @@
+/* Fair turns for heavy kernels: those that fill the device for more than a moment.
+ *
+ * The driver cannot reorder or take back what it has, so it gets only about a millisecond of such
+ * work ahead. The next turn goes to the waiting client that has had the least device time, weighted
+ * by priority. Short and narrow kernels need no turn; running them side by side is the whole gain. */
+#pragma once
+
+#include "daemon/worker/queue/client.h"
+
+struct contender {
+    struct list link;
+    struct client *client;
+};
+
+/* False enters the contender in the list, until fairness_next() names it. */
+bool fairness_admit(struct contender *contender, uint64_t now);
+/* Takes out of the list the one whose turn has come, or returns NULL. */
+struct contender *fairness_next(uint64_t now);
+/* How long until that can change by itself; UINT64_MAX if it cannot. */
+uint64_t fairness_patience(uint64_t now);
+
+void fairness_begin(struct client *client, uint64_t estimate, uint64_t now);
+/* Returns the kernel's time, less what it spent behind the heavy one before it. */
+uint64_t fairness_end(struct client *client, uint64_t estimate, uint64_t since, uint64_t now);
+
+/* A hold keeps everyone off the device but a lease's holder. It is an administrator's pause too. */
+void fairness_set_hold(const struct wire_hold *hold);
+bool fairness_holds_back(const struct client *client);
+/* Tells the broker once the work of those held back has drained. */
+void fairness_confirm_hold(void);
+bool fairness_has_hold(void);

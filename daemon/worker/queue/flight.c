@@ -1,0 +1,241 @@
+#include "daemon/worker/queue/flight.h"
+
+#include "daemon/worker/device/stall.h"
+#include "daemon/worker/queue/printing.h"
+
+#define LONG_COMMAND (2 * MILLISECOND)
+#define HEAVY_COMMAND (100 * MICROSECOND)
+/* What the driver may have of one queue. That much can be neither cancelled nor held back. */
+#define WINDOW (2 * MILLISECOND)
+/* A command's end is seen only with its batch's. */
+#define BATCH_LENGTH (400 * MICROSECOND)
+
+bool outlook_is_long(const struct outlook *outlook)
+{
+    return outlook->is_unknown || (outlook->estimate_ns >= LONG_COMMAND && !outlook->is_transfer);
+}
+
+bool outlook_is_heavy(const struct outlook *outlook)
+{
+    return outlook->is_wide && outlook->estimate_ns >= HEAVY_COMMAND;
+}
+
+/* Its time must be known by itself. */
+static bool flies_alone(const struct outlook *outlook)
+{
+    return outlook_is_long(outlook) || outlook_is_heavy(outlook) || outlook->deadline_ns > 0;
+}
+
+static void close_batch(struct queue *queue, struct batch batch)
+{
+    lane_close_batch(queue->lane, batch);
+    queue->batch_ns = 0;
+}
+
+void flight_settle(struct queue *queue)
+{
+    if (!queue->lane)
+        return;
+    close_batch(queue, (struct batch){0});
+    if (!lane_is_idle(queue->lane))
+        return;
+    lane_release(queue->lane);
+    queue->lane = NULL;
+    queue->client->lanes--;
+    queue_unref(queue);
+}
+
+static void take_off(struct queue *queue, struct command *command, uint64_t now)
+{
+    const struct outlook *outlook = &command->outlook;
+    command->is_flying = true;
+    queue->in_flight_ns += outlook->estimate_ns;
+    queue->batch_ns += outlook->estimate_ns;
+    if (outlook_is_long(outlook)) {
+        queue->long_commands++;
+        stalls_count_long(1);
+    }
+    if (outlook_is_heavy(outlook))
+        fairness_begin(queue->client, outlook->estimate_ns, now);
+    if (outlook->prints)
+        printing_begin(queue->client);
+}
+
+/* Undoes take_off(). Returns the command's time since `since`. */
+static uint64_t touch_down(struct queue *queue, struct command *command, uint64_t since,
+                           uint64_t now)
+{
+    const struct outlook *outlook = &command->outlook;
+    command->is_flying = false;
+    queue->in_flight_ns -= outlook->estimate_ns;
+    if (outlook_is_long(outlook)) {
+        queue->long_commands--;
+        stalls_count_long(-1);
+    }
+    if (outlook->prints)
+        printing_end();
+    if (outlook_is_heavy(outlook))
+        return fairness_end(queue->client, outlook->estimate_ns, since, now);
+    return now - since;
+}
+
+/* The batch that has ended. Its commands share its time in proportion to their estimates. */
+struct landing {
+    const struct failure *failure;
+    uint64_t estimate_ns;
+    uint64_t at;
+    uint64_t elapsed_ns;
+};
+
+static void land(struct queue *queue, struct command *command, struct landing *landing)
+{
+    if (!command->is_flying)
+        return;
+    double share = (double)command->outlook.estimate_ns / (double)landing->estimate_ns;
+    uint64_t since = landing->at;
+    landing->at += (uint64_t)(share * (double)landing->elapsed_ns);
+    if (!command->started_at)
+        command->started_at = since;
+    uint64_t elapsed = touch_down(queue, command, since, landing->at);
+    status_add(&queue->client->status->device_ns, elapsed);
+    if (landing->failure)
+        command_doom(command, landing->failure);
+    else if (command->kind->land)
+        command->kind->land(command, elapsed);
+}
+
+static bool has_ended(const struct command *command, const struct lane *lane)
+{
+    return command && command->batch < lane->ended;
+}
+
+static uint64_t ended_estimate(const struct queue *queue, const struct command *partial)
+{
+    uint64_t sum = partial ? partial->outlook.estimate_ns : 0;
+    LIST_EACH (node, &queue->in_flight) {
+        const struct command *command = CONTAINER_OF(node, struct command, link);
+        if (!has_ended(command, queue->lane))
+            break;
+        sum += command->is_flying ? command->outlook.estimate_ns : 0;
+    }
+    return sum > 0 ? sum : 1;
+}
+
+/* So that reports name only the kernels that can still be running. */
+static void renew_blame(struct queue *queue)
+{
+    lane_clear_blame(queue->lane);
+    const char *last = NULL;
+    LIST_EACH (node, &queue->in_flight) {
+        const struct command *command = CONTAINER_OF(node, struct command, link);
+        if (command->is_flying && command->kernel && command->kernel != last)
+            lane_blame(queue->lane, last = command->kernel);
+    }
+}
+
+static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t now)
+{
+    struct queue *queue = queue_ref(lane->owner);
+    struct command *partial = LIST_FRONT(&queue->waiting, struct command, link);
+    if (!has_ended(partial, lane) || !partial->is_flying)
+        partial = NULL;
+    struct failure failure;
+    struct landing landing = {
+        .failure = driver_check(status, "run the command", &failure) ? NULL : &failure,
+        .estimate_ns = ended_estimate(queue, partial),
+        .at = since,
+        .elapsed_ns = now - since,
+    };
+    for (struct command *command;
+         has_ended(command = LIST_FRONT(&queue->in_flight, struct command, link), lane);) {
+        list_pop(&queue->in_flight);
+        land(queue, command, &landing);
+        queue_conclude(command, command->failure);
+    }
+    if (partial)
+        land(queue, partial, &landing);
+    renew_blame(queue);
+    queue_wake(queue);
+    flight_settle(queue);
+    queue_unref(queue);
+}
+
+bool flight_take_lane(struct queue *queue, struct failure *failure)
+{
+    struct lane *lane = lane_acquire(queue->client->id, queue->client->pid, failure);
+    if (!lane)
+        return false;
+    lane->owner = queue_ref(queue);
+    lane->on_end = on_end;
+    queue->lane = lane;
+    queue->first_batch = lane->closed;
+    queue->client->lanes++;
+    return true;
+}
+
+bool flight_has_room(struct queue *queue, const struct outlook *outlook)
+{
+    struct lane *lane = queue->lane;
+    if (flies_alone(outlook) || queue->batch_ns + outlook->estimate_ns > BATCH_LENGTH)
+        close_batch(queue, (struct batch){0});
+    if (lane_is_idle(lane))
+        return true;
+    /* Two batches, however long, leave the device no gap between them. */
+    bool is_ahead = queue->in_flight_ns >= WINDOW && lane->closed - lane->ended >= 2;
+    return !lane_is_full(lane) && !is_ahead && !outlook->is_bulk &&
+           !(outlook->is_transfer && queue->long_commands > 0);
+}
+
+static void keep_event(struct command *command, const struct lane *lane)
+{
+    if (!command->wants_profile || !lane->last_event)
+        return;
+    if (!command->first_event)
+        command->first_event = command->last_event;
+    else
+        clReleaseEvent(command->last_event);
+    command->last_event = lane->last_event;
+    clRetainEvent(command->last_event);
+}
+
+static void enter(struct queue *queue, struct command *command)
+{
+    list_remove(&command->link);
+    list_append(&queue->in_flight, &command->link);
+    if (command->event)
+        command->event->submitted_to = queue;
+}
+
+void flight_submit(struct queue *queue, struct command *command, void *bounce, uint64_t now)
+{
+    struct lane *lane = queue->lane;
+    const struct outlook *outlook = &command->outlook;
+    struct failure failure;
+    accesses_bind(&command->accesses);
+    if (!command->submitted_at)
+        command->submitted_at = command->wants_profile ? clock_now() : now;
+    /* Before the driver has it: it may print or crash at once. */
+    take_off(queue, command, now);
+    if (command->kernel)
+        lane_blame(lane, command->kernel);
+    enum progress progress = command->kind->submit(command, lane, bounce, &failure);
+    if (progress == PROGRESS_FAILED) {
+        touch_down(queue, command, now, now);
+        lane_check_health(lane);
+        command_doom(command, &failure);
+        return;
+    }
+    command->has_started = true;
+    command->batch = lane->closed;
+    keep_event(command, lane);
+    if (progress == PROGRESS_WHOLE)
+        enter(queue, command);
+    if (flies_alone(outlook))
+        close_batch(queue, (struct batch){outlook->deadline_ns, outlook_is_heavy(outlook)});
+}
+
+void flight_join(struct queue *queue, struct command *command)
+{
+    command->batch = queue->lane->closed - !queue->lane->is_open;
+    enter(queue, command);
+}

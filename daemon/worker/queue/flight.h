@@ -1,0 +1,21 @@
+/* A queue's commands while the driver has them: the lane that they borrow, their batches, and what
+ * their ends set off. */
+#pragma once
+
+#include "daemon/worker/queue/queue.h"
+
+/* It may keep the driver busy for long enough to matter to a stall or a transfer. */
+bool outlook_is_long(const struct outlook *outlook);
+/* It needs a fair turn. */
+bool outlook_is_heavy(const struct outlook *outlook);
+
+/* False if there is no lane; `failure->code` is ERROR_NONE unless the driver refused one. */
+bool flight_take_lane(struct queue *queue, struct failure *failure);
+/* Whether the queue's lane can take the planned command now. If not, a batch's end wakes it. */
+bool flight_has_room(struct queue *queue, const struct outlook *outlook);
+/* Gives the planned command's next piece to the driver. A refusal dooms it. */
+void flight_submit(struct queue *queue, struct command *command, void *bounce, uint64_t now);
+/* Lets a command with nothing to do end right after those in flight. */
+void flight_join(struct queue *queue, struct command *command);
+/* Sends off what has been submitted, and returns the lane if it is idle. */
+void flight_settle(struct queue *queue);

@@ -1,0 +1,211 @@
+#include "daemon/worker/queue/scheduler.h"
+
+#include <inttypes.h>
+
+#include "daemon/worker/device/stall.h"
+#include "daemon/worker/queue/flight.h"
+#include "daemon/worker/queue/printing.h"
+
+/* The commands of one visit to a queue. Each batch costs about as much as a command. */
+#define VISIT_ALONE 64
+#define VISIT_CONTENDED 16
+
+static struct list blocked = LIST_INITIAL(blocked);
+static struct list laneless = LIST_INITIAL(laneless);
+
+enum step { STEP_MOVED, STEP_STUCK };
+
+static enum step park(struct list *list, struct queue *queue)
+{
+    list_remove(&queue->scheduled);
+    list_append(queue->client->priority == PRIORITY_HIGH ? list->next : list, &queue->scheduled);
+    return STEP_STUCK;
+}
+
+static enum step doom(struct command *command, const struct failure *failure)
+{
+    command_doom(command, failure);
+    return STEP_MOVED;
+}
+
+static bool is_drained(const struct queue *queue)
+{
+    return !queue->lane || lane_is_idle(queue->lane);
+}
+
+/* Drops the events that no longer matter. False while one is pending. */
+static bool pass_events(struct queue *queue, struct command *command)
+{
+    for (; command->after_count > 0; command->after_count--) {
+        struct event *event = command->after[command->after_count - 1];
+        if (event->failure) {
+            struct failure failure;
+            failure_set(&failure, ERROR_DEPENDENCY_FAILED,
+                        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                        "event %" PRIu64 " failed: %s: %s", event->id,
+                        error_word(event->failure->code), event->failure->message);
+            command_doom(command, &failure);
+            return true;
+        }
+        if (!event->has_ended && event->submitted_to != queue) {
+            list_append(&event->waiters, &queue->waiter.link);
+            return false;
+        }
+        event_unref(event);
+    }
+    return true;
+}
+
+static void on_run_ended(struct command *command, const struct failure *failure)
+{
+    struct queue *queue = queue_ref(command->queue);
+    queue->is_running = false;
+    if (failure == &command_again)
+        accesses_unbind(&command->accesses, false);
+    else
+        queue_conclude(command, failure);
+    queue_wake(queue);
+    queue_unref(queue);
+}
+
+static enum step run(struct queue *queue, struct command *command, uint64_t now)
+{
+    accesses_bind(&command->accesses);
+    queue->is_running = command->has_started = true;
+    command->submitted_at = command->started_at = now;
+    command->end = on_run_ended;
+    command->kind->run(command);
+    return STEP_MOVED;
+}
+
+static enum step pass(struct queue *queue, struct command *command)
+{
+    if (is_drained(queue))
+        queue_conclude(command, NULL);
+    else
+        flight_join(queue, command);
+    return STEP_MOVED;
+}
+
+static bool is_blocked(const struct client *client, const struct outlook *outlook)
+{
+    return (outlook->returns_data && connection_is_backed_up(client->connection)) ||
+           (outlook_is_long(outlook) && stalls_hold_long_commands()) ||
+           (outlook->prints && !printing_is_allowed(client));
+}
+
+static enum step submit(struct queue *queue, struct command *command, bool has_lane_turn,
+                        uint64_t now)
+{
+    const struct outlook *outlook = &command->outlook;
+    bool others_want_lanes = !has_lane_turn && !list_is_empty(&laneless);
+    struct failure failure;
+    if (is_blocked(queue->client, outlook))
+        return park(&blocked, queue);
+    if (!queue->lane && (others_want_lanes || !lanes_have_spare()))
+        return park(&laneless, queue);
+    if (queue->lane && others_want_lanes && queue->lane->ended > queue->first_batch)
+        return STEP_STUCK;
+    if (queue->lane && !flight_has_room(queue, outlook))
+        return STEP_STUCK;
+    if (outlook_is_heavy(outlook) && !fairness_admit(&queue->contender, now))
+        return STEP_STUCK;
+    if (!queue->lane && !flight_take_lane(queue, &failure))
+        return doom(command, &failure);
+    void *bounce = outlook->bounce_bytes ? lane_bounce(queue->lane, outlook->bounce_bytes) : NULL;
+    if (outlook->bounce_bytes && !bounce)
+        return STEP_STUCK;
+    flight_submit(queue, command, bounce, now);
+    return STEP_MOVED;
+}
+
+static enum step step(struct queue *queue, struct command *command, bool has_lane_turn,
+                      uint64_t now)
+{
+    struct failure failure;
+    if (queue->is_running || command->is_flying)
+        return STEP_STUCK;
+    if (!command->failure && queue_is_stopped(command, &failure))
+        command_doom(command, &failure);
+    if (!command->failure && !pass_events(queue, command))
+        return STEP_STUCK;
+    if (command->failure) {
+        if (!is_drained(queue))
+            return STEP_STUCK;
+        queue_conclude(command, command->failure);
+        return STEP_MOVED;
+    }
+    if (command->kind->choose)
+        command->kind->choose(command);
+    const struct command_kind *kind = command->kind;
+    if (!kind->submit && !kind->run)
+        return pass(queue, command);
+    if (fairness_holds_back(queue->client)) {
+        accesses_withdraw(&command->accesses);
+        return park(&blocked, queue);
+    }
+    if (kind->run && !is_drained(queue))
+        return STEP_STUCK;
+    enum readiness readiness = command->accesses.is_bound
+                                   ? READY
+                                   : accesses_prepare(&command->accesses, &queue->waiter, &failure);
+    if (readiness != READY)
+        return readiness == WAITING ? STEP_STUCK : doom(command, &failure);
+    command->outlook = (struct outlook){0};
+    if (kind->plan && !kind->plan(command, &command->outlook, &failure))
+        return doom(command, &failure);
+    if (kind->submit)
+        return command->outlook.is_empty ? pass(queue, command)
+                                         : submit(queue, command, has_lane_turn, now);
+    return is_blocked(queue->client, &command->outlook) ? park(&blocked, queue)
+                                                        : run(queue, command, now);
+}
+
+static bool visit(struct queue *queue, bool has_lane_turn, uint64_t now)
+{
+    unsigned steps = 0;
+    queue_ref(queue);
+    for (struct command *head; (head = LIST_FRONT(&queue->waiting, struct command, link));) {
+        if (steps == VISIT_ALONE ||
+            (steps == VISIT_CONTENDED && lanes_are_contended(queue->client->id))) {
+            queue_wake(queue);
+            break;
+        }
+        queue_unschedule(queue);
+        if (step(queue, head, has_lane_turn, now) == STEP_STUCK)
+            break;
+        steps++;
+    }
+    flight_settle(queue);
+    queue_unref(queue);
+    return steps > 0;
+}
+
+static bool lane_awaits_taker(void)
+{
+    return !list_is_empty(&laneless) && lanes_have_spare();
+}
+
+bool scheduler_advance(uint64_t now)
+{
+    struct contender *winner = fairness_next(now);
+    if (winner && visit(CONTAINER_OF(winner, struct queue, contender), false, now))
+        return true;
+    while (scheduler_is_due()) {
+        bool has_lane_turn = lane_awaits_taker();
+        struct list *node = list_pop(has_lane_turn ? &laneless : &runnable_queues);
+        if (visit(CONTAINER_OF(node, struct queue, scheduled), has_lane_turn, now))
+            return true;
+    }
+    return false;
+}
+
+bool scheduler_is_due(void)
+{
+    return !list_is_empty(&runnable_queues) || lane_awaits_taker();
+}
+
+void scheduler_retry(void)
+{
+    list_splice(&runnable_queues, &blocked);
+}

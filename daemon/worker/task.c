@@ -1,0 +1,26 @@
+#include "daemon/worker/task.h"
+
+#include "daemon/worker/pool.h"
+
+static void work(uv_work_t *request)
+{
+    struct task *task = CONTAINER_OF(request, struct task, request);
+    task->succeeded = task->work(task, &task->failure);
+}
+
+static void done(uv_work_t *request, int status)
+{
+    (void)status;
+    struct task *task = CONTAINER_OF(request, struct task, request);
+    if (task->succeeded) {
+        task->done(task, NULL);
+        return;
+    }
+    struct failure failure = task->failure;
+    task->done(task, &failure);
+}
+
+void task_start(struct task *task)
+{
+    uv_queue_work(pool.loop, &task->request, work, done);
+}

@@ -1,0 +1,118 @@
+#include "daemon/worker/upkeep.h"
+
+#include <unistd.h>
+
+#include "daemon/worker/buffer/catalog.h"
+#include "daemon/worker/buffer/keeper.h"
+#include "daemon/worker/buffer/saving.h"
+#include "daemon/worker/disk/generation.h"
+#include "daemon/worker/disk/journal.h"
+#include "daemon/worker/disk/store.h"
+#include "daemon/worker/memory/room.h"
+#include "daemon/worker/queue/fairness.h"
+#include "daemon/worker/session.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
+#define SLOW_TICK_MS 250
+#define FAST_TICK_MS 2
+#define CACHE_LIFE (30 * SECOND)
+
+static uv_timer_t timer;
+static uint64_t adopted;
+static uint64_t idle_since;
+static bool is_stopping;
+static bool is_saving;
+static struct saving_all saving;
+
+static _Noreturn void leave(void)
+{
+    generations_close();
+    if (pool.start->temporary)
+        store_delete_tree(pool.directory);
+    switchboard_service(&pool.board);
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_do_leak_check();
+#endif
+    /* A driver's exit handlers would wait for a build that nobody wants any more. */
+    _exit(0);
+}
+
+static void on_saved(struct saving_all *all, const struct failure *failure)
+{
+    (void)all;
+    is_saving = false;
+    if (!failure)
+        return;
+    idle_since = clock_now();
+    if (is_stopping) {
+        struct wire_error error = wire_error_from(failure);
+        pool_tell(CONTROL_stop_failed, &error);
+    }
+    is_stopping = false;
+}
+
+/* Starts saving what is not saved. */
+static bool is_all_saved(void)
+{
+    if (is_saving || !journal_is_idle())
+        return false;
+    if (list_is_empty(&unsaved_buffers) || pool.start->temporary)
+        return true;
+    is_saving = true;
+    saving.done = on_saved;
+    saving_start_all(&saving);
+    return false;
+}
+
+static void consider_leaving(uint64_t now)
+{
+    uint64_t patience = clock_from_ms(pool.settings.idle_exit_ms);
+    if (sessions_are_active()) {
+        idle_since = now;
+    } else if (is_stopping) {
+        if (is_all_saved())
+            leave();
+    } else if (patience > 0 && now >= idle_since + patience) {
+        if (catalog_has_transient()) {
+            idle_since = now;
+        } else if (is_all_saved()) {
+            idle_since = now;
+            pool_tell(CONTROL_idle, &(struct wire_idle){adopted});
+        }
+    }
+}
+
+static void tick(uv_timer_t *handle)
+{
+    uint64_t now = clock_now();
+    /* A lease's timings are to be clean, and a temporary pool's files are never read again. */
+    bool is_keeping = !fairness_has_hold() && !pool.start->temporary && keeper_tick(now);
+    storage_cache_expire(now > CACHE_LIFE ? now - CACHE_LIFE : 0);
+    rooms_retry();
+    generations_renew();
+    consider_leaving(now);
+    uv_timer_start(handle, tick, is_keeping || is_stopping ? FAST_TICK_MS : SLOW_TICK_MS, 0);
+}
+
+void upkeep_start(void)
+{
+    idle_since = clock_now();
+    uv_timer_init(pool.loop, &timer);
+    uv_timer_start(&timer, tick, SLOW_TICK_MS, 0);
+}
+
+void upkeep_count_client(void)
+{
+    adopted++;
+    idle_since = clock_now();
+}
+
+void upkeep_stop(void)
+{
+    is_stopping = true;
+    sessions_close();
+    uv_timer_start(&timer, tick, 0, 0);
+}
