@@ -1,0 +1,10 @@
+/* For verbs that go on until they are told to stop, and then have something to finish. */
+#pragma once
+
+#include "client/ctl/outcome.h"
+
+/* From now on SIGINT, SIGTERM and SIGHUP are only noted. */
+void interruption_catch(void);
+bool interruption_happened(void);
+/* Sleeps until one of them comes, the connection has news, or the time has passed. */
+clcd_status interruption_wait(clcd_connection *connection, int64_t timeout_ms);

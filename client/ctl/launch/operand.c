@@ -1,0 +1,176 @@
+#include "client/ctl/launch/operand.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "client/ctl/data/destination.h"
+#include "client/ctl/data/download.h"
+#include "client/ctl/data/upload.h"
+#include "client/ctl/launch/value.h"
+
+static bool is_named(const struct operand *operand)
+{
+    return operand->place && operand->place[0] == '@';
+}
+
+static bool is_image(const struct operand *operand)
+{
+    return operand->parameter->kind == CLCD_PARAMETER_IMAGE;
+}
+
+static bool take_suffix(struct operand *operand, const char *suffix)
+{
+    clcd_type type;
+    struct shape shape;
+    if (!operand->integer && is_image(operand) && strcmp(suffix, "integer") == 0)
+        operand->integer = true;
+    else if (is_named(operand) && !operand->is_new)
+        return false;
+    else if (!operand->type && clcd_type_parse(suffix, &type) == CLCD_OK)
+        operand->type = suffix;
+    else if (!operand->shape && quantity_shape(suffix, &shape))
+        operand->shape = suffix;
+    else
+        return false;
+    return true;
+}
+
+/* A file that exists keeps the colons in its name. */
+static void take_suffixes(struct operand *operand)
+{
+    for (char *colon; (colon = strrchr(operand->text, ':')) && access(operand->text, F_OK) != 0 &&
+                      take_suffix(operand, colon + 1);)
+        *colon = '\0';
+}
+
+static bool is_number(const char *word)
+{
+    char *rest;
+    (void)strtod(word, &rest);
+    return rest != word && (*rest == '\0' || *rest == ',');
+}
+
+clcd_status operand_parse(struct operand *operand, const clcd_parameter_info *parameter,
+                          const char *word)
+{
+    const char *in = value_after(word, "in:");
+    const char *out = value_after(word, "out:");
+    const char *inout = value_after(word, "inout:");
+    bool scratch = value_after(word, "zeros:") != NULL;
+    operand->parameter = parameter;
+    operand->place = operand->text = heap_copy(in ? in : out ? out : inout ? inout : word);
+    operand->is_new = out || scratch;
+    operand->returns = out || inout || (!in && is_named(operand) && parameter->writes);
+    take_suffixes(operand);
+    if (scratch && strcmp(operand->text, "zeros") != 0)
+        return fail(CLCD_BAD_ARGUMENT, "zeros: wants a shape and perhaps a type, not \"%s\"", word);
+    if (scratch)
+        operand->place = NULL;
+    else if (!operand->is_new && access(operand->text, F_OK) != 0 &&
+             (is_number(word) || value_after(word, "local:") || value_after(word, "hex:")))
+        return fail(CLCD_BAD_ARGUMENT, "it wants %s: @NAME, a file or out:FILE, not \"%s\"",
+                    is_image(operand) ? "an image" : "a buffer", word);
+    return operand->returns && !is_named(operand) ? destination_check(operand->place) : CLCD_OK;
+}
+
+static clcd_status add_picture(struct operand *operand)
+{
+    if (!is_image(operand))
+        return CLCD_OK;
+    return picture_load(&operand->picture, operand->parameter, operand->buffer, operand->integer);
+}
+
+/* Text and raw bytes have no type of their own, so they take the parameter's. An .npy file keeps
+ * its numbers, though its rows of three must be spread out for a 3-vector. */
+static const char *implied_type(const struct operand *operand, const char *format_name)
+{
+    enum file_format format;
+    struct file_error error;
+    clcd_type wanted = operand->parameter->type;
+    if (is_image(operand) || wanted == CLCD_BYTE ||
+        !file_format_choose(format_name, operand->place, &format, &error))
+        return NULL;
+    return format != FILE_FORMAT_NPY || CLCD_WIDTH_OF(wanted) == 3 ? clcd_type_name(wanted) : NULL;
+}
+
+clcd_status operand_load(struct operand *operand, clcd_connection *connection,
+                         struct file_options reading)
+{
+    if (is_named(operand)) {
+        TRY(clcd_buffer_open(connection, operand->place + 1,
+                             operand->returns ? CLCD_ACCESS_READ_WRITE : CLCD_ACCESS_READ, 0,
+                             &operand->buffer));
+        return add_picture(operand);
+    }
+    if (operand->shape)
+        reading.shape = operand->shape;
+    if (operand->type)
+        reading.type = operand->type;
+    if (!reading.type)
+        reading.type = implied_type(operand, reading.format);
+    TRY(upload_file(connection, operand->place, reading, 0, &operand->buffer));
+    return add_picture(operand);
+}
+
+clcd_status operand_create(struct operand *operand, clcd_connection *connection, clcd_type type,
+                           struct shape shape)
+{
+    if (operand->type)
+        TRY(clcd_type_parse(operand->type, &type));
+    if (operand->shape)
+        (void)quantity_shape(operand->shape, &shape);
+    else if (shape.rank == 0)
+        return fail(CLCD_BAD_ARGUMENT, "nothing tells how large its output is; give --global, or "
+                                       "a count as in out:FILE:1000");
+    /* A struct has no element type, so each one is a row of bytes. */
+    uint64_t item_size = is_image(operand) ? 0 : operand->parameter->size;
+    bool in_items = !operand->shape || !operand->type;
+    if (in_items && item_size > clcd_type_size(type) && shape.rank < CLCD_MAX_RANK)
+        shape.lengths[shape.rank++] = (item_size - 1) / clcd_type_size(type) + 1;
+    if (is_named(operand)) {
+        clcd_status status = clcd_stat(connection, operand->place + 1, NULL);
+        TRY(status == CLCD_NOT_FOUND ? CLCD_OK : status);
+    }
+    TRY(clcd_buffer_create_with(
+        connection,
+        CLCD_WITH(clcd_buffer_options, .type = type, .rank = shape.rank, .shape = shape.lengths),
+        &operand->buffer));
+    return add_picture(operand);
+}
+
+clcd_status operand_items(const struct operand *operand, struct shape *shape)
+{
+    clcd_buffer_info info = BUFFER_INFO;
+    TRY(clcd_buffer_stat(operand->buffer, &info));
+    shape->rank = info.rank;
+    memcpy(shape->lengths, info.shape, sizeof shape->lengths);
+    uint64_t element_size = clcd_type_size(info.type);
+    uint64_t item_size = operand->parameter->size;
+    if (is_image(operand))
+        shape->rank = operand->picture.dimensions;
+    else if (info.rank > 1 && item_size > element_size &&
+             info.shape[info.rank - 1] * element_size == item_size)
+        shape->rank--;
+    else if (info.rank == 0 || item_size != element_size)
+        *shape = (struct shape){1, {info.size / (item_size ? item_size : element_size)}};
+    return CLCD_OK;
+}
+
+clcd_status operand_deliver(const struct operand *operand)
+{
+    if (!operand->returns)
+        return CLCD_OK;
+    if (operand->picture.image)
+        TRY(picture_store(&operand->picture, operand->buffer));
+    if (!is_named(operand))
+        return download_file(operand->buffer, WHOLE_RANGE, operand->place, NULL);
+    return operand->is_new ? clcd_publish(operand->buffer, operand->place + 1, CLCD_BUFFER_SYNC)
+                           : CLCD_OK;
+}
+
+void operand_deinit(struct operand *operand)
+{
+    clcd_buffer_release(operand->picture.image);
+    clcd_buffer_release(operand->buffer);
+    free(operand->text);
+}

@@ -1,0 +1,43 @@
+#include "client/ctl/monitor/cells.h"
+
+#include "client/ctl/heap.h"
+#include "client/ctl/output/report.h"
+
+char *cell_device_state(const json_t *row, const char *key)
+{
+    (void)key;
+    if (!report_flag(row, "present"))
+        return heap_copy("absent");
+    char *text = NULL;
+    if (report_flag(row, "paused"))
+        heap_append(&text, ",", "paused");
+    if (report_flag(row, "leased"))
+        heap_append(&text, ",", "leased");
+    return text ? text : heap_copy("ready");
+}
+
+static const json_t *oldest_work(const json_t *running)
+{
+    const json_t *oldest = json_is_object(running) ? running : NULL;
+    for (size_t i = 0; i < json_array_size(running); i++) {
+        const json_t *work = json_array_get(running, i);
+        if (!oldest || report_count(work, "age_ns") > report_count(oldest, "age_ns"))
+            oldest = work;
+    }
+    return oldest;
+}
+
+char *cell_running_kernels(const json_t *row, const char *key)
+{
+    const json_t *work = oldest_work(json_object_get(row, key));
+    if (!work)
+        return NULL;
+    /* A transfer has no kernels, and another user's are hidden. */
+    char *kernels = cell_text(work, "kernels");
+    return kernels ? kernels : heap_copy("(busy)");
+}
+
+char *cell_running_age(const json_t *row, const char *key)
+{
+    return cell_time(oldest_work(json_object_get(row, key)), "age_ns");
+}

@@ -1,0 +1,110 @@
+#include "client/ctl/monitor/view.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "client/ctl/heap.h"
+#include "client/ctl/monitor/cells.h"
+#include "client/ctl/output/printable.h"
+#include "client/ctl/output/report.h"
+#include "client/ctl/output/units.h"
+
+/* The heading, and for each table an empty line and the titles. */
+#define FIXED_LINES 7
+
+static char *cell_percent(const json_t *row, const char *key)
+{
+    return heap_format("%" PRIu64 "%%", report_count(row, key));
+}
+
+static char *used_of(uint64_t used, uint64_t limit)
+{
+    SCOPED_MEMORY char *used_text = units_short_size(used);
+    SCOPED_MEMORY char *limit_text = units_short_size(limit);
+    return heap_format("%s/%s", used_text, limit_text);
+}
+
+static char *cell_of_quota(const json_t *row, const char *key)
+{
+    return used_of(report_count(row, key), report_count(row, "memory_limit"));
+}
+
+static char *cell_of_device(const json_t *row, const char *key)
+{
+    return used_of(report_count(row, key), report_count(row, "memory"));
+}
+
+static const struct column device_columns[] = {
+    {"DEVICE", "index", cell_count, COLUMN_RIGHT},
+    {"BUSY", "busy_percent", cell_percent, COLUMN_RIGHT},
+    {"MEMORY", "memory_used", cell_of_device, COLUMN_RIGHT},
+    {"STATE", NULL, cell_device_state, COLUMN_LEFT},
+    {"NAME", "name", cell_text, COLUMN_ELASTIC},
+    {0},
+};
+
+static const struct column pool_columns[] = {
+    {"POOL", "pool", cell_text, COLUMN_ELASTIC},
+    {"USER", "user", cell_text, COLUMN_ELASTIC},
+    {"DEV", "device", cell_count, COLUMN_RIGHT},
+    {"BUSY", "busy_percent", cell_percent, COLUMN_RIGHT},
+    {"MEM/QUOTA", "memory", cell_of_quota, COLUMN_RIGHT},
+    {"CLIENTS", "clients", cell_count, COLUMN_RIGHT},
+    {"BUFFERS", "buffers", cell_count, COLUMN_RIGHT},
+    {"RESETS", "resets", cell_count, COLUMN_RIGHT},
+    {"STATE", "state", cell_text, COLUMN_LEFT},
+    {0},
+};
+
+static const struct column client_columns[] = {
+    {"ID", "client", cell_count, COLUMN_RIGHT},
+    {"USER", "user", cell_text, COLUMN_ELASTIC},
+    {"PID", "pid", cell_count, COLUMN_RIGHT},
+    {"COMMAND", "command", cell_text, COLUMN_ELASTIC},
+    {"POOL", "pool", cell_text, COLUMN_ELASTIC},
+    {"MEM/QUOTA", "memory", cell_of_quota, COLUMN_RIGHT},
+    {"QUEUE", "queued", cell_count, COLUMN_RIGHT},
+    {"BUSY", "busy_percent", cell_percent, COLUMN_RIGHT},
+    {"KERNEL", "running", cell_running_kernels, COLUMN_ELASTIC},
+    {"AGE", "running", cell_running_age, COLUMN_RIGHT},
+    {0},
+};
+
+/* Takes at most `room` lines after the titles, and returns how many. */
+static size_t write_part(FILE *stream, const struct column *columns, const json_t *rows,
+                         size_t skipped, size_t width, size_t room)
+{
+    size_t count = json_array_size(rows) - MIN(skipped, json_array_size(rows));
+    size_t shown = count <= room ? count : room - (room > 1);
+    json_auto_t *part = json_array();
+    for (size_t i = 0; i < shown; i++)
+        json_array_append(part, json_array_get(rows, skipped + i));
+    fputc('\n', stream);
+    table_write(stream, columns, part, width);
+    if (shown < count && room > 1)
+        fprintf(stream, "(%zu more)\n", count - shown);
+    return MIN(count, room);
+}
+
+void view_write(FILE *stream, const json_t *sample, size_t width, size_t height, size_t skipped)
+{
+    const json_t *pools = json_object_get(sample, "pools");
+    const json_t *clients = json_object_get(sample, "clients");
+    SCOPED_MEMORY char *uptime = units_time(report_count(sample, "uptime_ns"));
+    SCOPED_MEMORY char *heading =
+        heap_format("clcd %s, up %s, %zu pool%s, %zu client%s%s", report_text(sample, "daemon"),
+                    uptime, json_array_size(pools), units_plural(json_array_size(pools)),
+                    json_array_size(clients), units_plural(json_array_size(clients)),
+                    report_flag(sample, "draining") ? ", draining" : "");
+    printable_write(stream, heading, width);
+    fputc('\n', stream);
+
+    /* Devices and pools may each have a third of the room, and whatever the clients do not need. */
+    size_t room = MAX(height, FIXED_LINES + 3) - FIXED_LINES;
+    size_t needed = MIN(json_array_size(pools) + json_array_size(clients), room - room / 3);
+    room -= write_part(stream, device_columns, json_object_get(sample, "devices"), 0, width,
+                       room - needed);
+    needed = MIN(json_array_size(clients), room - MAX(room / 3, 1));
+    room -= write_part(stream, pool_columns, pools, 0, width, room - needed);
+    write_part(stream, client_columns, clients, skipped, width, room);
+}
