@@ -95,3 +95,16 @@ install_data(
   rename: 'clcdctl',
   install_dir: get_option('datadir') / 'bash-completion/completions',
 )
+
+scdoc = find_program('scdoc', required: false, native: true)
+if scdoc.found()
+  custom_target(
+    input: 'clcdctl.1.scd',
+    output: 'clcdctl.1',
+    command: scdoc,
+    feed: true,
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif
