@@ -1,0 +1,55 @@
+#include "client/icd/buffer.h"
+
+#include "client/icd/box.h"
+
+/* This waits for the daemon, so that a lack of memory reaches the call that caused it. */
+cl_mem buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host_pointer,
+                     cl_int *errcode_ret)
+{
+    cl_int error = memory_check_creation(context, flags, host_pointer);
+    if (!error && (size == 0 || size > context->max_allocation))
+        error = CL_INVALID_BUFFER_SIZE;
+    if (error)
+        return outcome(NULL, error, errcode_ret);
+    cl_mem buffer = memory_new(context, CL_MEM_OBJECT_BUFFER, flags, size, host_pointer);
+    if (!buffer)
+        return outcome(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+    clcd_connection *connection = context->connection;
+    clcd_status status =
+        host_pointer ? clcd_upload(connection, NULL, CLCD_BYTE, size, host_pointer, &buffer->inner)
+                     : clcd_buffer_create(connection, NULL, CLCD_BYTE, size, &buffer->inner);
+    return memory_created(buffer, status, errcode_ret);
+}
+
+static cl_int check_part(cl_mem parent, cl_buffer_create_type type, const cl_buffer_region *region)
+{
+    if (type != CL_BUFFER_CREATE_TYPE_REGION || !region)
+        return CL_INVALID_VALUE;
+    if (region->size == 0)
+        return CL_INVALID_BUFFER_SIZE;
+    if (!box_range_fits(region->origin, region->size, parent->size))
+        return CL_INVALID_VALUE;
+    uint64_t alignment = parent->context->device->info->alignment;
+    return alignment && region->origin % alignment ? CL_MISALIGNED_SUB_BUFFER_OFFSET : CL_SUCCESS;
+}
+
+cl_mem buffer_create_part(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                          const void *description, cl_int *errcode_ret)
+{
+    if (!memory_is_buffer(parent) || parent->parent)
+        return outcome(NULL, CL_INVALID_MEM_OBJECT, errcode_ret);
+    const cl_buffer_region *region = description;
+    cl_int error = memory_inherit_flags(parent, &flags);
+    if (!error)
+        error = check_part(parent, type, region);
+    if (error)
+        return outcome(NULL, error, errcode_ret);
+    cl_mem part = memory_new(parent->context, CL_MEM_OBJECT_BUFFER, flags, region->size, NULL);
+    if (!part)
+        return outcome(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+    memory_set_parent(part, parent, region->origin);
+    clcd_access access = part->frozen ? CLCD_ACCESS_READ : CLCD_ACCESS_READ_WRITE;
+    return memory_created(
+        part, clcd_buffer_view(parent->inner, region->origin, region->size, access, &part->inner),
+        errcode_ret);
+}

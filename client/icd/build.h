@@ -1,0 +1,8 @@
+/* Building, compiling and linking. Each has ended, and has notified, when its call returns. */
+#pragma once
+
+#include "client/icd/opencl.h"
+
+ENTRY(clBuildProgram, build_program);
+ENTRY(clCompileProgram, build_compile);
+ENTRY(clLinkProgram, build_link);

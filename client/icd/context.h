@@ -1,0 +1,39 @@
+/* A context: a device, the session that reaches it, and where errors are told. */
+#pragma once
+
+#include "client/icd/device.h"
+
+enum {
+    CONTEXT_MAX_PROPERTIES = 5, /* two pairs and the end */
+    CONTEXT_IMAGE_KINDS = CL_MEM_OBJECT_IMAGE1D_BUFFER - CL_MEM_OBJECT_IMAGE2D + 1
+};
+
+struct format_list {
+    size_t count;
+    cl_image_format formats[];
+};
+
+struct _cl_context {
+    struct object object;
+    cl_device_id device;
+    struct session *session;
+    clcd_connection *connection;
+    uint64_t max_allocation;
+    void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *);
+    void *notify_data;
+    cl_context_properties properties[CONTEXT_MAX_PROPERTIES];
+    size_t property_count;
+    /* User events without a status. While there are none, no command can wait for ever. */
+    atomic_uint open_gates;
+    _Atomic(struct format_list *) formats[CONTEXT_IMAGE_KINDS]; /* fetched on first need */
+};
+
+/* OpenCL's number for what libclcd just returned. A failure's reason goes to the context's
+ * callback, and to stderr if it ended the session. */
+cl_int context_result(cl_context context, clcd_status status);
+
+ENTRY(clCreateContext, context_create);
+ENTRY(clCreateContextFromType, context_create_from_type);
+ENTRY(clRetainContext, context_retain);
+ENTRY(clReleaseContext, context_release);
+ENTRY(clGetContextInfo, context_query);

@@ -1,0 +1,29 @@
+/* Events. The daemon reports one only once the application has looked at it. */
+#pragma once
+
+#include "client/icd/queue.h"
+
+struct _cl_event {
+    struct object object;
+    cl_context context;
+    cl_command_queue queue; /* NULL for a user event */
+    struct lane *lane;      /* where its command runs, if later ones may follow it there */
+    clcd_event *inner;
+    cl_command_type type;
+    bool profiled;
+    _Atomic cl_int status; /* the last that was seen; it only falls */
+};
+
+/* An event for a command that is about to be enqueued; NULL without memory. */
+cl_event event_new(cl_command_queue queue, cl_command_type type);
+/* Checks a list that is not empty; `invalid` is the error for what is no event. */
+cl_int event_check_list(cl_context context, cl_uint count, const cl_event *list, cl_int invalid);
+
+ENTRY(clCreateUserEvent, event_create_user);
+ENTRY(clSetUserEventStatus, event_set_status);
+ENTRY(clRetainEvent, event_retain);
+ENTRY(clReleaseEvent, event_release);
+ENTRY(clWaitForEvents, event_wait);
+ENTRY(clGetEventInfo, event_query);
+ENTRY(clGetEventProfilingInfo, event_query_profile);
+ENTRY(clSetEventCallback, event_set_callback);

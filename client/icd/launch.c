@@ -1,0 +1,77 @@
+#include "client/icd/launch.h"
+
+#include "client/icd/command.h"
+#include "client/icd/kernel.h"
+
+struct range {
+    cl_uint dimensions;
+    const size_t *offset;
+    const size_t *global;
+    const size_t *local;
+};
+
+static cl_int check_kernel(cl_command_queue queue, cl_kernel kernel)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    return kernel->program->context == queue->context ? CL_SUCCESS : CL_INVALID_CONTEXT;
+}
+
+/* libclcd checks the sizes against the kernel and the device; this, what it has no way to be told.
+ */
+static cl_int describe(cl_kernel kernel, struct range range, clcd_launch_options *options)
+{
+    if (range.dimensions < 1 || range.dimensions > 3)
+        return CL_INVALID_WORK_DIMENSION;
+    if (!range.global)
+        return CL_INVALID_GLOBAL_WORK_SIZE;
+    if (!range.local && kernel->info->required_group[0] != 0)
+        return CL_INVALID_WORK_GROUP_SIZE;
+    *options =
+        (clcd_launch_options){.struct_size = sizeof *options, .dimensions = range.dimensions};
+    for (cl_uint i = 0; i < range.dimensions; i++) {
+        /* OpenCL 2.1 made an empty range legal, and programs written on such a device use it. */
+        if (range.global[i] == 0 && device_native_version(kernel->program->context->device) < 210)
+            return CL_INVALID_GLOBAL_WORK_SIZE;
+        options->global[i] = range.global[i];
+        options->local[i] = range.local ? range.local[i] : 0;
+        options->offset[i] = range.offset ? range.offset[i] : 0;
+    }
+    return kernel->unset_count > 0 ? CL_INVALID_KERNEL_ARGS : CL_SUCCESS;
+}
+
+static cl_int launch(struct command *command, cl_kernel kernel, struct range range)
+{
+    clcd_launch_options options;
+    cl_int error = check_kernel(command->queue, kernel);
+    if (!error)
+        error = describe(kernel, range, &options);
+    if (error)
+        return error;
+    command->arguments = kernel->objects;
+    command->argument_count = kernel->info->parameter_count;
+    error = command_begin(command);
+    if (error)
+        return error;
+    clcd_status status = clcd_launch_async(kernel->inner, &options, COMMAND_TAIL(command));
+    error = command_end(command, status);
+    return status == CLCD_BAD_ID ? CL_INVALID_MEM_OBJECT : error;
+}
+
+cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                    const size_t *offset, const size_t *global, const size_t *local, cl_uint count,
+                    const cl_event *list, cl_event *event)
+{
+    struct command command = {queue, CL_COMMAND_NDRANGE_KERNEL, {count, list}, .event = event};
+    return launch(&command, kernel, (struct range){dimensions, offset, global, local});
+}
+
+cl_int launch_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event *list,
+                   cl_event *event)
+{
+    struct command command = {queue, CL_COMMAND_TASK, {count, list}, .event = event};
+    const size_t one = 1;
+    return launch(&command, kernel, (struct range){1, NULL, &one, &one});
+}

@@ -1,0 +1,20 @@
+/* The platforms: one for the chosen device, or with CLCD_DEVICE=all one for each. */
+#pragma once
+
+#include "client/icd/object.h"
+
+struct _cl_platform_id {
+    struct object object;
+    cl_device_id device;
+};
+
+/* Asks the daemon for its devices. Call once, before any other function here. */
+void platform_discover(void);
+/* The first platform for NULL; NULL for what is no platform. */
+cl_platform_id platform_resolve(cl_platform_id platform);
+
+ENTRY(clGetPlatformIDs, platform_list);
+ENTRY(clGetPlatformInfo, platform_query);
+ENTRY(clGetDeviceIDs, platform_devices);
+ENTRY(clUnloadPlatformCompiler, platform_unload_compiler);
+ENTRY(clUnloadCompiler, platform_unload_all_compilers);

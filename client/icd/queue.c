@@ -1,0 +1,201 @@
+#include "client/icd/queue.h"
+
+#include "client/icd/answer.h"
+#include "client/icd/capability.h"
+
+static cl_int open_lanes(cl_command_queue queue, cl_command_queue_properties properties)
+{
+    static _Atomic uint64_t last_serial;
+    size_t count = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE ? QUEUE_ALL_LANES : 1;
+    clcd_status status = CLCD_OK;
+    for (size_t i = 0; i < count && status == CLCD_OK; i++) {
+        struct lane *lane = &queue->lanes[i];
+        if (lane->queue)
+            continue;
+        lane->serial = ++last_serial;
+        status = clcd_queue_create(queue->context->connection, CLCD_QUEUE_TOLERANT, &lane->queue);
+    }
+    return context_result(queue->context, status);
+}
+
+cl_command_queue queue_create(cl_context context, cl_device_id device,
+                              cl_command_queue_properties properties, cl_int *errcode_ret)
+{
+    if (!object_is(context, OBJECT_CONTEXT))
+        return outcome(NULL, CL_INVALID_CONTEXT, errcode_ret);
+    if (device != context->device)
+        return outcome(NULL, CL_INVALID_DEVICE, errcode_ret);
+    if (properties & ~(cl_command_queue_properties)CAPABILITY_QUEUE_PROPERTIES)
+        return outcome(NULL, CL_INVALID_VALUE, errcode_ret);
+    cl_command_queue queue = object_new(OBJECT_QUEUE, sizeof *queue);
+    if (!queue)
+        return outcome(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+    queue->context = object_ref(context);
+    queue->properties = properties;
+    cl_int error = open_lanes(queue, properties);
+    if (error)
+        queue_release(queue);
+    return outcome(queue, error, errcode_ret);
+}
+
+cl_int queue_retain(cl_command_queue queue)
+{
+    return object_retain(queue, OBJECT_QUEUE, CL_INVALID_COMMAND_QUEUE);
+}
+
+cl_int queue_release(cl_command_queue queue)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    if (!object_unref(queue))
+        return CL_SUCCESS;
+    for (size_t i = 0; i < QUEUE_ALL_LANES; i++)
+        clcd_queue_release(queue->lanes[i].queue);
+    clcd_event_release(queue->barrier);
+    context_release(queue->context);
+    object_free(queue, OBJECT_QUEUE);
+    return CL_SUCCESS;
+}
+
+cl_int queue_query(cl_command_queue queue, cl_command_queue_info name, size_t capacity, void *value,
+                   size_t *size)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    struct question question = {capacity, value, size};
+    switch (name) {
+    case CL_QUEUE_CONTEXT:
+        return ANSWER(question, cl_context, queue->context);
+    case CL_QUEUE_DEVICE:
+        return ANSWER(question, cl_device_id, queue->context->device);
+    case CL_QUEUE_REFERENCE_COUNT:
+        return ANSWER(question, cl_uint, queue->object.references);
+    case CL_QUEUE_PROPERTIES:
+        return ANSWER(question, cl_command_queue_properties, queue->properties);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+cl_int queue_set_property(cl_command_queue queue, cl_command_queue_properties properties,
+                          cl_bool enable, cl_command_queue_properties *old_properties)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    if (properties & ~(cl_command_queue_properties)CAPABILITY_QUEUE_PROPERTIES)
+        return CL_INVALID_VALUE;
+    cl_command_queue_properties old = queue->properties;
+    cl_command_queue_properties wanted = enable ? old | properties : old & ~properties;
+    if (old_properties)
+        *old_properties = old;
+    cl_int error = CL_SUCCESS;
+    if ((old ^ wanted) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        error = queue_finish(queue);
+    if (!error)
+        error = open_lanes(queue, wanted);
+    if (!error)
+        queue->properties = wanted;
+    return error;
+}
+
+/* Every command is sent as it is enqueued. */
+cl_int queue_flush(cl_command_queue queue)
+{
+    return object_is(queue, OBJECT_QUEUE) ? CL_SUCCESS : CL_INVALID_COMMAND_QUEUE;
+}
+
+static cl_int finish_lane(cl_context context, struct lane *lane)
+{
+    uint64_t enqueued = lane->enqueued;
+    cl_int error = context_result(context, clcd_finish(context->connection, lane->queue));
+    atomic_store_explicit(&lane->finished, enqueued, memory_order_release);
+    /* That a wait list failed is for the command's event to tell. */
+    return error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ? CL_SUCCESS : error;
+}
+
+static bool is_busy(const struct lane *lane)
+{
+    return lane->enqueued != lane->finished;
+}
+
+/* Spares later commands the wait for a barrier that has ended. */
+static void forget_barrier(cl_command_queue queue, clcd_event *ended)
+{
+    object_lock();
+    bool is_latest = queue->barrier == ended;
+    if (is_latest)
+        queue->barrier = NULL;
+    object_unlock();
+    if (is_latest)
+        clcd_event_release(ended);
+}
+
+static cl_int finish_all_lanes(cl_command_queue queue)
+{
+    clcd_event *barrier = queue_barrier(queue);
+    cl_int first_error = CL_SUCCESS;
+    for (size_t i = 0; i < QUEUE_ALL_LANES; i++) {
+        struct lane *lane = &queue->lanes[i];
+        cl_int error = is_busy(lane) ? finish_lane(queue->context, lane) : CL_SUCCESS;
+        first_error = first_error ? first_error : error;
+    }
+    forget_barrier(queue, barrier);
+    clcd_event_release(barrier);
+    if (first_error)
+        return first_error;
+    return context_result(queue->context, clcd_connection_status(queue->context->connection));
+}
+
+cl_int queue_finish(cl_command_queue queue)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    return queue_is_in_order(queue) ? finish_lane(queue->context, &queue->lanes[0])
+                                    : finish_all_lanes(queue);
+}
+
+clcd_event *queue_barrier(cl_command_queue queue)
+{
+    object_lock();
+    clcd_event *barrier = queue->barrier ? clcd_event_retain(queue->barrier) : NULL;
+    object_unlock();
+    return barrier;
+}
+
+void queue_set_barrier(cl_command_queue queue, clcd_event *barrier)
+{
+    clcd_event_retain(barrier);
+    object_lock();
+    clcd_event *old = queue->barrier;
+    queue->barrier = barrier;
+    object_unlock();
+    clcd_event_release(old);
+}
+
+clcd_status queue_add_straggler(cl_command_queue queue, clcd_event *event)
+{
+    struct lane *lane = &queue->lanes[QUEUE_STRAGGLERS];
+    clcd_status status = clcd_marker_async(
+        queue->context->connection,
+        CLCD_WITH(clcd_command, .queue = lane->queue, .after = &event, .after_count = 1), NULL);
+    lane->enqueued++;
+    return status;
+}
+
+clcd_status queue_gather(cl_command_queue queue)
+{
+    clcd_status status = CLCD_OK;
+    for (size_t i = 0; i < QUEUE_LANES && status == CLCD_OK; i++) {
+        struct lane *lane = &queue->lanes[i];
+        if (!is_busy(lane))
+            continue;
+        clcd_event *last;
+        status = clcd_marker_async(
+            queue->context->connection,
+            CLCD_WITH(clcd_command, .queue = lane->queue, .flags = CLCD_COMMAND_QUIET), &last);
+        if (status == CLCD_OK)
+            status = queue_add_straggler(queue, last);
+        clcd_event_release(last);
+    }
+    return status;
+}

@@ -1,0 +1,52 @@
+/* A command queue, made of lanes: libclcd's queues, each of which runs in order.
+ *
+ * An in-order queue is one lane. An out-of-order queue deals its commands out over several, and a
+ * barrier is an event that later commands wait for. A command that a user event might hold up must
+ * not stand before an independent one, so it runs in a queue of its own, and a marker in the
+ * `stragglers` lane waits for it. */
+#pragma once
+
+#include "client/icd/context.h"
+
+enum {
+    QUEUE_LANES = 4,
+    QUEUE_STRAGGLERS = QUEUE_LANES,
+    QUEUE_ALL_LANES
+};
+
+struct lane {
+    clcd_queue *queue; /* NULL if this queue has never been out of order */
+    uint64_t serial;   /* never repeats in this process */
+    _Atomic uint64_t enqueued;
+    _Atomic uint64_t finished; /* how many of those a clFinish has seen end */
+};
+
+struct _cl_command_queue {
+    struct object object;
+    cl_context context;
+    _Atomic cl_command_queue_properties properties;
+    struct lane lanes[QUEUE_ALL_LANES];
+    atomic_uint turn;
+    clcd_event *barrier; /* under object_lock(); the latest, unless it is known to have ended */
+};
+
+static inline bool queue_is_in_order(cl_command_queue queue)
+{
+    return !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+/* A reference to the barrier that a new command must wait for, or NULL. */
+clcd_event *queue_barrier(cl_command_queue queue);
+void queue_set_barrier(cl_command_queue queue, clcd_event *barrier);
+/* Makes the stragglers' lane wait for `event`. */
+clcd_status queue_add_straggler(cl_command_queue queue, clcd_event *event);
+/* Makes it wait for every command so far. */
+clcd_status queue_gather(cl_command_queue queue);
+
+ENTRY(clCreateCommandQueue, queue_create);
+ENTRY(clRetainCommandQueue, queue_retain);
+ENTRY(clReleaseCommandQueue, queue_release);
+ENTRY(clGetCommandQueueInfo, queue_query);
+ENTRY(clSetCommandQueueProperty, queue_set_property);
+ENTRY(clFlush, queue_flush);
+ENTRY(clFinish, queue_finish);

@@ -1,0 +1,30 @@
+/* A connection to the daemon. All contexts of a device share one, so a process is one client. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "clcd.h"
+
+struct session {
+    clcd_connection *connection;
+    atomic_uint references;
+    atomic_bool has_thread;
+    atomic_bool end_announced;
+};
+
+/* What every connection of the driver is made with. A NULL `device` leaves it to the environment.
+ */
+clcd_connect_options session_options(const char *device);
+/* Both give NULL after saying why on stderr, unless the end of `old` has been announced. */
+struct session *session_open(const char *device);
+struct session *session_reopen(struct session *old);
+struct session *session_ref(struct session *session);
+void session_unref(struct session *session);
+
+/* From now on, commands and callbacks go on while the application stays out of the driver. */
+clcd_status session_keep_moving(struct session *session);
+
+/* Prints libclcd's last error as one line. */
+void session_print_error(void);
+/* Does so if that error ended the session, once, and for any error under CLCD_VERBOSE. */
+void session_explain(struct session *session);

@@ -1,0 +1,190 @@
+#include "client/icd/transfer.h"
+
+#include "client/icd/box.h"
+#include "client/icd/command.h"
+
+enum {
+    MAX_PATTERN = 128
+};
+
+cl_int transfer_read(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                     size_t size, void *data, cl_uint count, const cl_event *list, cl_event *event)
+{
+    struct command command = {
+        queue, CL_COMMAND_READ_BUFFER, {count, list}, event, .uses = {buffer}};
+    cl_int error = command_check_range(queue, buffer, offset, size);
+    if (!error)
+        error = command_begin_read(&command, blocking, data);
+    if (error)
+        return error;
+    return command_end(&command,
+                       clcd_read_async(buffer->inner, offset, data, size, COMMAND_TAIL(&command)));
+}
+
+cl_int transfer_write(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                      size_t size, const void *data, cl_uint count, const cl_event *list,
+                      cl_event *event)
+{
+    struct command command = {
+        queue, CL_COMMAND_WRITE_BUFFER, {count, list}, event, .uses = {buffer}};
+    cl_int error = command_check_range(queue, buffer, offset, size);
+    if (!error)
+        error = command_begin_write(&command, blocking, data);
+    if (error)
+        return error;
+    return command_end(&command,
+                       clcd_write_async(buffer->inner, offset, data, size, COMMAND_TAIL(&command)));
+}
+
+static bool share_storage(cl_mem a, cl_mem b)
+{
+    return (a->parent ? a->parent : a) == (b->parent ? b->parent : b);
+}
+
+cl_int transfer_copy(cl_command_queue queue, cl_mem source, cl_mem target, size_t source_offset,
+                     size_t target_offset, size_t size, cl_uint count, const cl_event *list,
+                     cl_event *event)
+{
+    struct command command = {
+        queue, CL_COMMAND_COPY_BUFFER, {count, list}, event, .uses = {source, target}};
+    cl_int error = command_check_range(queue, source, source_offset, size);
+    if (!error)
+        error = command_check_range(queue, target, target_offset, size);
+    if (error)
+        return error;
+    if (share_storage(source, target) && box_ranges_overlap(source->offset + source_offset, size,
+                                                            target->offset + target_offset, size))
+        return CL_MEM_COPY_OVERLAP;
+    error = command_begin_change(&command, target);
+    if (error)
+        return error;
+    return command_end(&command, clcd_copy_async(target->inner, target_offset, source->inner,
+                                                 source_offset, size, COMMAND_TAIL(&command)));
+}
+
+cl_int transfer_fill(cl_command_queue queue, cl_mem buffer, const void *pattern,
+                     size_t pattern_size, size_t offset, size_t size, cl_uint count,
+                     const cl_event *list, cl_event *event)
+{
+    struct command command = {
+        queue, CL_COMMAND_FILL_BUFFER, {count, list}, event, .uses = {buffer}};
+    cl_int error = command_check_memory(queue, buffer, memory_is_buffer);
+    if (error)
+        return error;
+    bool is_pattern = pattern && pattern_size > 0 && pattern_size <= MAX_PATTERN &&
+                      (pattern_size & (pattern_size - 1)) == 0;
+    if (!is_pattern || offset % pattern_size || size % pattern_size ||
+        !box_range_fits(offset, size, buffer->size))
+        return CL_INVALID_VALUE;
+    error = command_begin_change(&command, buffer);
+    if (error)
+        return error;
+    return command_end(&command, clcd_fill_async(buffer->inner, offset, size, pattern, pattern_size,
+                                                 COMMAND_TAIL(&command)));
+}
+
+/* One end of a copy of a box, as the application gave it. */
+struct side {
+    cl_mem buffer; /* unused for host memory */
+    const size_t *origin;
+    size_t row_pitch;
+    size_t slice_pitch;
+};
+
+static cl_int check_host_box(struct side side, const size_t *region, struct box *box)
+{
+    return box_init(box, side.origin, region, side.row_pitch, side.slice_pitch) ? CL_SUCCESS
+                                                                                : CL_INVALID_VALUE;
+}
+
+static cl_int check_buffer_box(cl_command_queue queue, struct side side, const size_t *region,
+                               struct box *box)
+{
+    cl_int error = command_check_memory(queue, side.buffer, memory_is_buffer);
+    if (!error)
+        error = check_host_box(side, region, box);
+    return !error && box->end > side.buffer->size ? CL_INVALID_VALUE : error;
+}
+
+static clcd_region describe(const struct box *source, const struct box *target)
+{
+    return box_describe(source->region, (struct box_end){source->origin, source->pitch},
+                        (struct box_end){target->origin, target->pitch});
+}
+
+cl_int transfer_read_box(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                         const size_t *origin, const size_t *host_origin, const size_t *region,
+                         size_t row_pitch, size_t slice_pitch, size_t host_row_pitch,
+                         size_t host_slice_pitch, void *data, cl_uint count, const cl_event *list,
+                         cl_event *event)
+{
+    struct command command = {
+        queue, CL_COMMAND_READ_BUFFER_RECT, {count, list}, event, .uses = {buffer}};
+    struct side device = {buffer, origin, row_pitch, slice_pitch};
+    struct side host = {NULL, host_origin, host_row_pitch, host_slice_pitch};
+    struct box from;
+    struct box to;
+    cl_int error = check_buffer_box(queue, device, region, &from);
+    if (!error)
+        error = check_host_box(host, region, &to);
+    if (!error)
+        error = command_begin_read(&command, blocking, data);
+    if (error)
+        return error;
+    clcd_region box = describe(&from, &to);
+    return command_end(&command,
+                       clcd_read_region_async(buffer->inner, data, &box, COMMAND_TAIL(&command)));
+}
+
+cl_int transfer_write_box(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                          const size_t *origin, const size_t *host_origin, const size_t *region,
+                          size_t row_pitch, size_t slice_pitch, size_t host_row_pitch,
+                          size_t host_slice_pitch, const void *data, cl_uint count,
+                          const cl_event *list, cl_event *event)
+{
+    struct command command = {
+        queue, CL_COMMAND_WRITE_BUFFER_RECT, {count, list}, event, .uses = {buffer}};
+    struct side device = {buffer, origin, row_pitch, slice_pitch};
+    struct side host = {NULL, host_origin, host_row_pitch, host_slice_pitch};
+    struct box from;
+    struct box to;
+    cl_int error = check_buffer_box(queue, device, region, &to);
+    if (!error)
+        error = check_host_box(host, region, &from);
+    if (!error)
+        error = command_begin_write(&command, blocking, data);
+    if (error)
+        return error;
+    clcd_region box = describe(&from, &to);
+    return command_end(&command,
+                       clcd_write_region_async(buffer->inner, data, &box, COMMAND_TAIL(&command)));
+}
+
+cl_int transfer_copy_box(cl_command_queue queue, cl_mem source, cl_mem target,
+                         const size_t *source_origin, const size_t *target_origin,
+                         const size_t *region, size_t source_row_pitch, size_t source_slice_pitch,
+                         size_t target_row_pitch, size_t target_slice_pitch, cl_uint count,
+                         const cl_event *list, cl_event *event)
+{
+    struct command command = {
+        queue, CL_COMMAND_COPY_BUFFER_RECT, {count, list}, event, .uses = {source, target}};
+    struct side source_side = {source, source_origin, source_row_pitch, source_slice_pitch};
+    struct side target_side = {target, target_origin, target_row_pitch, target_slice_pitch};
+    struct box from;
+    struct box to;
+    cl_int error = check_buffer_box(queue, source_side, region, &from);
+    if (!error)
+        error = check_buffer_box(queue, target_side, region, &to);
+    if (error)
+        return error;
+    if (source == target && from.pitch[0] != to.pitch[0] && from.pitch[1] != to.pitch[1])
+        return CL_INVALID_VALUE;
+    if (share_storage(source, target) && box_overlap(&from, source->offset, &to, target->offset))
+        return CL_MEM_COPY_OVERLAP;
+    error = command_begin_change(&command, target);
+    if (error)
+        return error;
+    clcd_region box = describe(&from, &to);
+    return command_end(&command, clcd_copy_region_async(target->inner, source->inner, &box,
+                                                        COMMAND_TAIL(&command)));
+}
