@@ -1,0 +1,126 @@
+/* An OpenCL driver that is PoCL with a few entries of its dispatch table replaced, to show what
+ * real drivers do on a bad day:
+ *
+ *   a build with -DNEVER_RETURN   does not return
+ *   CLCD_TEST_MEMORY=BYTES        buffers past that total are refused, whatever the device claims
+ *   CLCD_TEST_CARDS=BA            PoCL's devices are the GPUs "card A", "card B" and so on, and
+ *                                 just these are listed, in this order */
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+enum {
+    MAX_CARDS = 4
+};
+
+static cl_icd_dispatch pocl;
+static cl_device_id cards[MAX_CARDS];
+static const char *listed_cards;
+static size_t capacity;
+static atomic_size_t allocated;
+
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
+                            const char *options, void (*notify)(cl_program, void *), void *data)
+{
+    if (options && strstr(options, "-DNEVER_RETURN")) {
+        for (;;)
+            pause();
+    }
+    return pocl.clBuildProgram(program, count, devices, options, notify, data);
+}
+
+static void refund(cl_mem buffer, void *size)
+{
+    (void)buffer;
+    allocated -= *(size_t *)size;
+    free(size);
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                            cl_int *status)
+{
+    if (host)
+        return pocl.clCreateBuffer(context, flags, size, host, status);
+    size_t *charged = allocated + size <= capacity ? malloc(sizeof *charged) : NULL;
+    if (status)
+        *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    cl_mem buffer = charged ? pocl.clCreateBuffer(context, flags, size, NULL, status) : NULL;
+    if (!buffer) {
+        free(charged);
+        return NULL;
+    }
+    allocated += *charged = size;
+    pocl.clSetMemObjectDestructorCallback(buffer, refund, charged);
+    return buffer;
+}
+
+static cl_int list_cards(cl_platform_id platform, cl_device_type type, cl_uint room,
+                         cl_device_id *devices, cl_uint *count)
+{
+    if (!(type & CL_DEVICE_TYPE_GPU))
+        return CL_DEVICE_NOT_FOUND;
+    cl_int status = pocl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_CARDS, cards, NULL);
+    for (cl_uint i = 0; devices && i < room && listed_cards[i]; i++)
+        devices[i] = cards[listed_cards[i] - 'A'];
+    if (count)
+        *count = (cl_uint)strlen(listed_cards);
+    return status;
+}
+
+static cl_int describe_card(cl_device_id device, cl_device_info key, size_t room, void *value,
+                            size_t *size)
+{
+    if (key != CL_DEVICE_NAME && key != CL_DEVICE_TYPE)
+        return pocl.clGetDeviceInfo(device, key, room, value, size);
+    cl_device_type type = CL_DEVICE_TYPE_GPU;
+    char name[] = "card A";
+    for (size_t i = 0; i < MAX_CARDS && cards[i] != device; i++)
+        name[sizeof name - 2]++;
+    size_t length = key == CL_DEVICE_NAME ? sizeof name : sizeof type;
+    if (value && room < length)
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, key == CL_DEVICE_NAME ? (void *)name : &type, length);
+    if (size)
+        *size = length;
+    return CL_SUCCESS;
+}
+
+/* Every OpenCL object starts with a pointer to its driver's one table. */
+static void replace_entries(cl_platform_id platform)
+{
+    cl_icd_dispatch *table = *(cl_icd_dispatch **)platform;
+    pocl = *table;
+    table->clBuildProgram = build_program;
+    const char *memory = getenv("CLCD_TEST_MEMORY");
+    if (memory) {
+        capacity = strtoull(memory, NULL, 10);
+        table->clCreateBuffer = create_buffer;
+    }
+    listed_cards = getenv("CLCD_TEST_CARDS");
+    if (listed_cards) {
+        table->clGetDeviceIDs = list_cards;
+        table->clGetDeviceInfo = describe_card;
+    }
+}
+
+EXPORT void *clGetExtensionFunctionAddress(const char *name)
+{
+    static void *(*find)(const char *);
+    if (!find) {
+        void *library = dlopen("libpocl.so.2", RTLD_NOW);
+        find = library ? dlsym(library, "clGetExtensionFunctionAddress") : NULL;
+        clIcdGetPlatformIDsKHR_fn get_platforms = find ? find("clIcdGetPlatformIDsKHR") : NULL;
+        cl_platform_id platform = NULL;
+        if (!get_platforms || get_platforms(1, &platform, NULL) != CL_SUCCESS)
+            abort();
+        replace_entries(platform);
+    }
+    return find(name);
+}

@@ -1,0 +1,6 @@
+shared_module(
+  'test-driver',
+  'driver.c',
+  dependencies: [opencl_headers, dependency('dl')],
+  gnu_symbol_visibility: 'hidden',
+)

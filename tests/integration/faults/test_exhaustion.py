@@ -1,0 +1,145 @@
+"""A full disk, and a worker without descriptors."""
+
+import contextlib
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import MIB, RemoteError, is_alive, memfd, refused, wait_until
+from integration.faults.trouble import NO_PERIODIC_CHECKPOINTS, kill_worker
+
+COUNT = MIB // 4
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A file system in a mount namespace of its own: the prefix that enters it, its path in there,
+    and a function that fills it up for the time of a block."""
+    mount = 'mount -t tmpfs -o size=16m none "$0" && echo mounted && exec cat'
+    command = ["unshare", "--mount", "sh", "-c", mount, tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("mounting a small file system needs root")
+        ballast = Path(f"/proc/{holder.pid}/root{tmp_path}/ballast")
+
+        @contextlib.contextmanager
+        def full():
+            with pytest.raises(OSError, match="No space"):
+                ballast.write_bytes(bytes(16 * MIB))
+            try:
+                yield
+            finally:
+                ballast.unlink()
+
+        yield ["nsenter", "--mount", f"--target={holder.pid}"], tmp_path, full
+
+
+@pytest.fixture
+def start_on_small_disk(small_disk, start_daemon):
+    prefix, path, full = small_disk
+
+    def start(config):
+        daemon = start_daemon(NO_PERIODIC_CHECKPOINTS + config, start=False, prefix=prefix)
+        daemon.state = path / "state"
+        daemon.start()
+        return daemon, full
+
+    return start
+
+
+def changed_since_sync(client):
+    """Makes "x", which is all 1 on disk and all 2 on the device."""
+    buffer = client.put([1] * COUNT, name="x")
+    client.call("sync")
+    client.call("fill", buffer=buffer, number=2)
+    return buffer
+
+
+def test_a_full_disk_spares_the_older_checkpoint(start_on_small_disk):
+    daemon, full = start_on_small_disk("")
+    client = daemon.attach()
+    buffer = changed_since_sync(client)
+    with full():
+        for method, params in [
+            ("sync", {}),
+            ("seal", {"buffer": buffer}),
+            ("publish", {"buffer": client.put([3] * COUNT), "name": "x", "sync": True}),
+            ("create", {"id": 99, "name": "y", "shape": [1]}),
+        ]:
+            with refused("disk_full"):
+                client.call(method, **params)
+        assert (list(client.listing()), set(client.get("x"))) == (["x"], {2})
+        assert not client.stat("x")["sealed"]
+        kill_worker(daemon)
+        client = daemon.attach()
+        assert client.stat("x")["state"] == "stale"
+        assert set(client.get(client.open("x", accept=True))) == {1}
+
+
+def test_a_full_disk_calls_off_a_stop_and_an_idle_exit(start_on_small_disk):
+    daemon, full = start_on_small_disk("idle_exit = 20ms\n")
+    client = daemon.attach()
+    changed_since_sync(client)
+    worker = daemon.pool()["pid"]
+    with full():
+        client.close()
+        wait_until(lambda: "No space left" in daemon.log(), "the failure to be logged")
+        with refused("disk_full"):
+            daemon.call("stop")
+        assert is_alive(worker)
+        assert set(daemon.attach().get("x")) == {2}
+    daemon.restart()
+    assert set(daemon.attach().get("x")) == {2}
+
+
+def test_a_full_disk_calls_off_an_eviction(start_on_small_disk):
+    daemon, full = start_on_small_disk("memory = 4M\n")
+    client = daemon.attach()
+    changed_since_sync(client)
+    with full():
+        with pytest.raises(RemoteError, match="No space left"):
+            client.create(4 * COUNT)
+        assert set(client.get("x")) == {2}
+    assert client.stat("x")["resident"]
+    client.call("sync")
+    client.call("release", id=client.create(4 * COUNT))
+    assert set(client.get("x")) == {2}
+
+
+def test_a_limit_on_file_size_is_a_full_disk_and_no_signal(daemon):
+    client = daemon.attach()
+    changed_since_sync(client)
+    worker = daemon.pool()["pid"]
+    before = resource.prlimit(worker, resource.RLIMIT_FSIZE)
+    resource.prlimit(worker, resource.RLIMIT_FSIZE, (MIB // 2, before[1]))
+    with refused("disk_full"):
+        client.call("sync")
+    resource.prlimit(worker, resource.RLIMIT_FSIZE, before)
+    client.call("sync")
+    kill_worker(daemon)
+    assert set(daemon.attach().get("x")) == {2}
+
+
+def test_a_worker_without_descriptors_refuses_and_recovers(daemon):
+    client = daemon.attach()
+    buffer = changed_since_sync(client)
+    worker = daemon.pool()["pid"]
+    used = {int(name) for name in os.listdir(f"/proc/{worker}/fd")}
+    first_free = min(set(range(len(used) + 1)) - used)
+    before = resource.prlimit(worker, resource.RLIMIT_NOFILE)
+    resource.prlimit(worker, resource.RLIMIT_NOFILE, (first_free, before[1]))
+
+    with refused("limit_exceeded", "open files"):
+        client.call("sync")
+    with memfd(8) as file, pytest.raises(RemoteError, match="descriptor"):
+        client.make("map", size=8, descriptors=[file.fileno()])
+    with pytest.raises((RemoteError, ConnectionError)):
+        daemon.attach()
+    assert set(client.get(buffer)) == {2}
+
+    resource.prlimit(worker, resource.RLIMIT_NOFILE, before)
+    client.call("sync")
+    assert set(daemon.attach().get("x")) == {2}
+    assert daemon.pool()["pid"] == worker
