@@ -1,0 +1,27 @@
+foreach area, sources : {
+  'builtins': ['bbox_test.c', 'reduce_test.c', 'reduce_sharing_test.c'],
+  'toolkit': [
+    'device_test.c',
+    'invoke_test.c',
+    'launch_test.c',
+    'mirror_test.c',
+    'packer_test.c',
+    'printf_test.c',
+    'typed_test.c',
+  ],
+}
+  test(
+    area,
+    executable(
+      area + '-tests',
+      sources,
+      'fixture.c',
+      dependencies: [test_support, threads, libm],
+      implicit_include_directories: false,
+    ),
+    args: criterion_arguments,
+    env: test_environment,
+    suite: 'toolkit',
+    timeout: 600,
+  )
+endforeach
