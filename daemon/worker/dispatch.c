@@ -55,9 +55,11 @@ static void accept_malformed(struct client *client, struct call call, const stru
     static const struct wire_command none;
     struct failure ignored;
     const struct wire_command *fields = message_decode(message, wire_command_schema(), &ignored);
-    const struct wire_data *written =
-        call.method->id == METHOD_write ? message_decode(message, wire_data_schema(), &ignored) : NULL;
-    queue_accept(client, call, fields ? fields : &none, written ? written->data.size : 0, NULL, failure);
+    const struct wire_data *written = call.method->id == METHOD_write
+                                          ? message_decode(message, wire_data_schema(), &ignored)
+                                          : NULL;
+    queue_accept(client, call, fields ? fields : &none, written ? written->data.size : 0, NULL,
+                 failure);
 }
 
 static void accept_command(struct client *client, struct call call, const void *params)

@@ -7,9 +7,9 @@
 #include "daemon/worker/device/stall.h"
 #include "daemon/worker/memory/budget.h"
 #include "daemon/worker/pace.h"
+#include "daemon/worker/queue/fairness.h"
 #include "daemon/worker/queue/profile.h"
 #include "daemon/worker/queue/scheduler.h"
-#include "daemon/worker/queue/fairness.h"
 #include "proto/ring.h"
 
 /* How long sockets, timers and helper threads wait while the loop is busy, and while it spins. */
@@ -66,8 +66,9 @@ static uint64_t least(uint64_t a, uint64_t b)
 static uint64_t patience(uint64_t now)
 {
     int timers = uv_backend_timeout(pool.loop);
-    return least(least(timers < 0 ? 60 * SECOND : (uint64_t)timers * MILLISECOND, lanes_patience(now)),
-                 least(fairness_patience(now), profiles_patience(now)));
+    return least(
+        least(timers < 0 ? 60 * SECOND : (uint64_t)timers * MILLISECOND, lanes_patience(now)),
+        least(fairness_patience(now), profiles_patience(now)));
 }
 
 /* libuv's own timeouts count in milliseconds, and a beacon must be looked at sooner. */

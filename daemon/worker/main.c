@@ -22,7 +22,8 @@ static int probe(void)
     struct discovery *discovery = discovery_new();
     if (!discovery)
         return EXIT_FAILURE;
-    struct wire_device_list list = {{discovery->devices, discovery->count}, span_of(discovery->problem)};
+    struct wire_device_list list = {{discovery->devices, discovery->count},
+                                    span_of(discovery->problem)};
     msgpack_sbuffer frame = {0};
     FILE *broker = fdopen(WORKER_CONTROL_FD, "w");
     bool is_sent = broker && message_pack_notification(&frame, &controls[CONTROL_probed], &list) &&

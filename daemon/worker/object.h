@@ -1,7 +1,12 @@
 /* The head of everything that a client names by id. */
 #pragma once
 
-enum object_kind { OBJECT_QUEUE, OBJECT_HANDLE, OBJECT_PROGRAM, OBJECT_HOST };
+enum object_kind {
+    OBJECT_QUEUE,
+    OBJECT_HANDLE,
+    OBJECT_PROGRAM,
+    OBJECT_HOST
+};
 
 struct object {
     enum object_kind kind;

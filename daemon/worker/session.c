@@ -20,7 +20,8 @@ static void on_closed(void *owner, const struct failure *why)
 {
     struct client *client = owner;
     if (why)
-        pool_note("bad_client", true, "pid %ju was dropped: %s", (uintmax_t)client->pid, why->message);
+        pool_note("bad_client", true, "pid %ju was dropped: %s", (uintmax_t)client->pid,
+                  why->message);
     client->connection = NULL;
     client->is_gone = true;
     vigils_cancel(client, (struct maybe){0});

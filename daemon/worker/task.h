@@ -8,7 +8,8 @@
 struct task {
     /* On a helper thread: it may touch only what the task was given. */
     bool (*work)(struct task *task, struct failure *failure);
-    /* `failure` is NULL on success, and ends with the call. The task may be freed or started again. */
+    /* `failure` is NULL on success, and ends with the call. The task may be freed or started again.
+     */
     void (*done)(struct task *task, const struct failure *failure);
 
     uv_work_t request;

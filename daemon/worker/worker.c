@@ -24,7 +24,8 @@ static bool start(const struct wire_start *given, struct failure *failure)
     pool.device = pool.start->device;
     pool.directory = span_duplicate(given->directory);
     char *cache = span_duplicate(given->cache);
-    bool has_cache = cache && pool.directory ? store_make_directories(cache, failure) : fail_memory(failure);
+    bool has_cache =
+        cache && pool.directory ? store_make_directories(cache, failure) : fail_memory(failure);
     free(cache);
     device_init();
     if (!has_cache || !store_open(pool.directory, failure) || !catalog_load(failure) ||

@@ -1,4 +1,5 @@
-/* A command's read and write sets: what must hold before it runs, and what it holds while it does. */
+/* A command's read and write sets: what must hold before it runs, and what it holds while it does.
+ */
 #pragma once
 
 #include "daemon/worker/buffer/handle.h"
@@ -19,7 +20,11 @@ struct accesses {
     bool is_bound;
 };
 
-enum readiness { READY, WAITING, REFUSED };
+enum readiness {
+    READY,
+    WAITING,
+    REFUSED
+};
 
 /* After WAITING, `waiter` is woken, perhaps at once, to ask again or with the reason not to. */
 enum readiness accesses_prepare(struct accesses *accesses, struct waiter *waiter,

@@ -7,7 +7,8 @@
 #include "daemon/worker/task.h"
 
 struct dump {
-    /* Optional: the storage has been read, and may change again. It does not come after a failure. */
+    /* Optional: the storage has been read, and may change again. It does not come after a failure.
+     */
     void (*captured)(struct dump *dump);
     /* After success the draft is the caller's to commit or discard. Both may come at once. */
     void (*done)(struct dump *dump, const struct failure *failure);

@@ -37,7 +37,8 @@ static bool check_rename(struct naming *naming, struct failure *failure)
 static enum journal_plan plan(struct journal_entry *entry, struct failure *failure)
 {
     struct naming *naming = CONTAINER_OF(entry, struct naming, entry);
-    naming->subject = naming->buffer ? naming->buffer : catalog_need(span_of(naming->name), failure);
+    naming->subject =
+        naming->buffer ? naming->buffer : catalog_need(span_of(naming->name), failure);
     if (naming->subject && !naming->subject->name) {
         failure_set(failure, ERROR_NOT_FOUND, 0, "the buffer has no name");
         return JOURNAL_REFUSE;

@@ -30,8 +30,8 @@ static bool check_source(const struct publishing *publishing, struct failure *fa
 static bool check_target(struct publishing *publishing, struct failure *failure)
 {
     const struct buffer *source = publishing->buffer;
-    struct buffer *target = publishing->target ? publishing->target->buffer
-                                               : catalog_find(span_of(publishing->name));
+    struct buffer *target =
+        publishing->target ? publishing->target->buffer : catalog_find(span_of(publishing->name));
     publishing->replaced = target;
     if (target == source || (target && target->is_being_created))
         return fail(failure, ERROR_WRONG_STATE, "a buffer cannot replace itself or an unmade one");

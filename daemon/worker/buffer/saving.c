@@ -60,8 +60,8 @@ static enum journal_plan plan(struct journal_entry *entry, struct failure *failu
                         buffer->saved_generation > save->header.generation;
     if (save->is_obsolete)
         return JOURNAL_SKIP_DISK;
-    save->header.is_dirty = buffer->generation != save->header.generation || buffer->writers > 0 ||
-                            buffer->intents > 0;
+    save->header.is_dirty =
+        buffer->generation != save->header.generation || buffer->writers > 0 || buffer->intents > 0;
     /* From here on, a writer must mark it anew, and so waits behind this entry. */
     if (!save->header.is_dirty)
         buffer->is_marked = false;

@@ -69,13 +69,13 @@ void device_close(void)
 cl_mem device_pin(void *data, size_t size, struct failure *failure)
 {
     cl_int status;
-    cl_mem pinned =
-        clCreateBuffer(device.context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, data, &status);
+    cl_mem pinned = clCreateBuffer(device.context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size,
+                                   data, &status);
     if (!driver_check(status, "pin host memory", failure))
         return NULL;
     /* A mapping that wants the contents would copy the device's side over the client's data. */
-    clEnqueueMapBuffer(device.pin_queue, pinned, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size, 0,
-                       NULL, NULL, &status);
+    clEnqueueMapBuffer(device.pin_queue, pinned, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size,
+                       0, NULL, NULL, &status);
     if (driver_check(status, "pin host memory", failure))
         return pinned;
     clReleaseMemObject(pinned);

@@ -25,7 +25,9 @@ static const struct {
     {0x4250, 0x4256, "cl_intel_device_attribute_query"},
 };
 
-enum { MAX_PROPERTIES = 160 };
+enum {
+    MAX_PROPERTIES = 160
+};
 
 static struct span query(cl_device_id id, cl_device_info key, msgpack_zone *zone)
 {
@@ -52,7 +54,9 @@ static struct span trim(struct span text)
 
 static struct span platform_text(cl_platform_id platform, cl_platform_info key, msgpack_zone *zone)
 {
-    enum { CAPACITY = 256 };
+    enum {
+        CAPACITY = 256
+    };
     char *text = msgpack_zone_malloc(zone, CAPACITY);
     bool good = text && clGetPlatformInfo(platform, key, CAPACITY, text, NULL) == CL_SUCCESS;
     return trim((struct span){good ? text : NULL, CAPACITY});
@@ -143,7 +147,9 @@ static bool is_twin(const struct wire_device *a, const struct wire_device *b)
 
 static void add_device(struct discovery *discovery, cl_platform_id platform, cl_device_id id)
 {
-    enum { KEY_BYTES = 48 };
+    enum {
+        KEY_BYTES = 48
+    };
     struct wire_device device = describe(platform, id, discovery->zone);
     char *key = msgpack_zone_malloc(discovery->zone, KEY_BYTES);
     if (!key || span_is(device.platform, "clcd"))

@@ -87,7 +87,8 @@ bool image_init(struct image *image, const struct wire_image *wire, struct failu
         .pixel_bytes = pixel_bytes(wire->order, wire->channel_type),
     };
     if (!pool.device->images)
-        return fail_cl(failure, ERROR_UNSUPPORTED, CL_INVALID_OPERATION, "the device has no images");
+        return fail_cl(failure, ERROR_UNSUPPORTED, CL_INVALID_OPERATION,
+                       "the device has no images");
     if (image->pixel_bytes == 0)
         return fail_cl(failure, ERROR_BAD_REQUEST, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
                        "that order and channel type make no image format");

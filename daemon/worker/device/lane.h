@@ -40,7 +40,8 @@ struct lane {
     size_t bounce_used;
 };
 
-/* Chooses the way of completion and pins the lanes' memory. For the thread that opens the device. */
+/* Chooses the way of completion and pins the lanes' memory. For the thread that opens the device.
+ */
 bool lanes_open(bool try_beacon, struct failure *failure);
 bool lanes_use_beacon(void);
 /* Ends the batches that are over. True if there were any. */

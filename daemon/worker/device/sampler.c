@@ -4,7 +4,9 @@
 
 #include "daemon/worker/device/device.h"
 
-enum { MODES = CL_ADDRESS_MIRRORED_REPEAT - CL_ADDRESS_NONE + 1 };
+enum {
+    MODES = CL_ADDRESS_MIRRORED_REPEAT - CL_ADDRESS_NONE + 1
+};
 
 static cl_sampler samplers[MODES][2][2];
 

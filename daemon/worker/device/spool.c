@@ -55,8 +55,8 @@ static cl_int enqueue(struct chore *chore, struct lane *lane)
     struct spool *spool = CONTAINER_OF(chore, struct spool, chore);
     cl_event *event = lane_enqueue(lane, false);
     if (spool->to_device)
-        return clEnqueueWriteBuffer(lane->queue, spool->memory, CL_FALSE, spool->offset, spool->size,
-                                    spool->data, 0, NULL, event);
+        return clEnqueueWriteBuffer(lane->queue, spool->memory, CL_FALSE, spool->offset,
+                                    spool->size, spool->data, 0, NULL, event);
     return clEnqueueReadBuffer(lane->queue, spool->memory, CL_FALSE, spool->offset, spool->size,
                                spool->data, 0, NULL, event);
 }

@@ -10,7 +10,11 @@
 
 #define MAGIC "clcdbuf\n"
 
-enum { FLAG_SEALED = 1, FLAG_TRANSIENT = 2, FLAG_INCOMPLETE = 4 };
+enum {
+    FLAG_SEALED = 1,
+    FLAG_TRANSIENT = 2,
+    FLAG_INCOMPLETE = 4
+};
 
 /* Little-endian. It lies within one sector, so that rewriting it in place is atomic. */
 struct header {
@@ -219,5 +223,6 @@ bool checkpoint_write_header(int file, const struct checkpoint *checkpoint, stru
 
 bool checkpoint_write_dirty(int file, struct failure *failure)
 {
-    return write_all(file, "\1", 1, offsetof(struct header, dirty), failure) && flush(file, failure);
+    return write_all(file, "\1", 1, offsetof(struct header, dirty), failure) &&
+           flush(file, failure);
 }

@@ -37,5 +37,6 @@ bool checkpoint_read(int file, const struct checkpoint *checkpoint, uint64_t off
 bool checkpoint_write(int file, uint64_t offset, const void *data, uint64_t size,
                       struct failure *failure);
 /* These two also wait until the whole file is on the disk. */
-bool checkpoint_write_header(int file, const struct checkpoint *checkpoint, struct failure *failure);
+bool checkpoint_write_header(int file, const struct checkpoint *checkpoint,
+                             struct failure *failure);
 bool checkpoint_write_dirty(int file, struct failure *failure);

@@ -6,7 +6,11 @@
 #include "daemon/worker/task.h"
 #include "proto/list.h"
 
-enum journal_plan { JOURNAL_REFUSE, JOURNAL_SKIP_DISK, JOURNAL_WRITE };
+enum journal_plan {
+    JOURNAL_REFUSE,
+    JOURNAL_SKIP_DISK,
+    JOURNAL_WRITE
+};
 
 struct journal_entry;
 

@@ -25,7 +25,8 @@ int store_open_file(const char *name, int flags, struct failure *failure);
 int store_begin_draft(struct draft *draft, struct failure *failure);
 
 void store_discard_draft(struct draft *draft);
-/* Gives the draft its header and lets it replace `name`. An empty draft makes a file without data. */
+/* Gives the draft its header and lets it replace `name`. An empty draft makes a file without data.
+ */
 bool store_commit(struct draft *draft, const char *name, const struct checkpoint *checkpoint,
                   struct failure *failure);
 bool store_mark_dirty(const char *name, struct failure *failure);

@@ -64,7 +64,8 @@ static void on_context(struct waiter *waiter, const struct failure *failure)
     struct wire_usage usage = budget_usage();
     /* The cache is no way round a quota that has been lowered. */
     bool may_reuse = !failure && budget_used(BUDGET_LIVE) + allocation->size <= usage.limit;
-    struct storage *storage = may_reuse ? storage_reuse(allocation->size, &allocation->image) : NULL;
+    struct storage *storage =
+        may_reuse ? storage_reuse(allocation->size, &allocation->image) : NULL;
     if (failure)
         allocation->done(allocation, NULL, failure);
     else if (storage)

@@ -69,8 +69,9 @@ uint64_t budget_headroom(void)
 
 bool budget_quota_binds(void)
 {
-    return limit() < pool.device->memory && minus(limit(), figures.account_elsewhere) <=
-                                                minus(pool.device->memory, figures.device_elsewhere);
+    return limit() < pool.device->memory &&
+           minus(limit(), figures.account_elsewhere) <=
+               minus(pool.device->memory, figures.device_elsewhere);
 }
 
 static uint64_t ceiling(void)

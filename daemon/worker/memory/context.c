@@ -6,7 +6,11 @@
 #include "daemon/worker/pool.h"
 #include "daemon/worker/task.h"
 
-static enum { CLOSED, OPENING, OPEN } state;
+static enum {
+    CLOSED,
+    OPENING,
+    OPEN
+} state;
 static struct list waiters = LIST_INITIAL(waiters);
 static struct room room;
 static struct charge charge;

@@ -137,7 +137,8 @@ void room_find(struct room *room)
 static bool is_freeing(bool counting_evictions)
 {
     empty_cache();
-    return budget_used(BUDGET_RELEASING) > 0 || (counting_evictions && evictor->survey().leaving > 0);
+    return budget_used(BUDGET_RELEASING) > 0 ||
+           (counting_evictions && evictor->survey().leaving > 0);
 }
 
 static void try_driver_again(struct waiter *waiter, const struct failure *failure)

@@ -46,7 +46,8 @@ static void finish(struct build *build, bool is_cached, const struct failure *fa
     struct client *client = build->request.client;
     const struct wire_build *order = build->order.record;
     struct failure refusal;
-    if (!failure && !deliver(client, build->request.call, order->id, build->executable, is_cached, &refusal))
+    if (!failure &&
+        !deliver(client, build->request.call, order->id, build->executable, is_cached, &refusal))
         failure = &refusal;
     if (failure) {
         struct wire_error error = wire_error_from(failure);
@@ -76,7 +77,8 @@ static bool begin(struct job *job)
 static bool work(struct job *job, struct failure *failure)
 {
     struct build *build = CONTAINER_OF(job, struct build, job);
-    return compiler_build(build->executable, build->order.record, build->traits, build->inputs, failure);
+    return compiler_build(build->executable, build->order.record, build->traits, build->inputs,
+                          failure);
 }
 
 static void on_built(struct job *job, const struct failure *failure)
@@ -162,7 +164,8 @@ static void on_sealed(struct job *job, const struct failure *failure)
 {
     struct fetch *fetch = CONTAINER_OF(job, struct fetch, job);
     fetch->request.client->builds--;
-    request_end(fetch->request, &(struct wire_data){{fetch->sealed.data, fetch->sealed.size}}, failure);
+    request_end(fetch->request, &(struct wire_data){{fetch->sealed.data, fetch->sealed.size}},
+                failure);
     msgpack_sbuffer_destroy(&fetch->sealed);
     executable_unref(fetch->executable);
     free(fetch);

@@ -77,13 +77,15 @@ static struct handle *add_handle(struct client *client, uint64_t id, const struc
     return handle;
 }
 
-/* After a notification the client goes on using the id, so its commands must learn what happened. */
+/* After a notification the client goes on using the id, so its commands must learn what happened.
+ */
 static bool refuse(struct client *client, struct call call, uint64_t id,
                    const struct failure *failure)
 {
     static const struct layout empty = {{SCALAR_BYTE, 1}, .rank = 1};
     struct failure ignored;
-    struct handle *handle = call.is_request ? NULL : add_handle(client, id, &empty, false, &ignored);
+    struct handle *handle =
+        call.is_request ? NULL : add_handle(client, id, &empty, false, &ignored);
     if (handle)
         spoil(handle->buffer, failure);
     return false;
@@ -102,7 +104,8 @@ static bool start(struct client *client, struct call call, uint64_t id, struct h
         .id = id,
         .handle = handle_ref(handle),
         .is_barrier = name.data && !call.is_request,
-        .allocation = {handle->buffer->layout.size, handle->image, ROOM_PROMPTLY, .done = on_allocated},
+        .allocation = {handle->buffer->layout.size, handle->image, ROOM_PROMPTLY,
+                       .done = on_allocated},
         .publishing = {actor_of(client), handle, .is_exclusive = true, .save = PUBLISH_ZEROS,
                        .done = on_published},
     };
@@ -187,7 +190,9 @@ struct format_query {
 
 static void list_formats(struct waiter *waiter, const struct failure *failure)
 {
-    enum { MOST_FORMATS = 512 };
+    enum {
+        MOST_FORMATS = 512
+    };
     struct format_query *query = CONTAINER_OF(waiter, struct format_query, waiter);
     cl_image_format formats[MOST_FORMATS];
     struct wire_format items[MOST_FORMATS];

@@ -87,7 +87,8 @@ bool serve_lock(struct client *client, struct call call, const struct wire_lock 
         return false;
     locking->vigil.give_up = stop_locking;
     locking->handle = handle_ref(handle);
-    handle->claim = (struct claim){.is_shared = in->shared, .granted = on_granted, .context = locking};
+    handle->claim =
+        (struct claim){.is_shared = in->shared, .granted = on_granted, .context = locking};
     claim_make(&handle->claim, &handle->buffer->lock);
     return true;
 }

@@ -55,8 +55,8 @@ static bool check_guard(const struct argument *argument, struct failure *failure
     const struct buffer *buffer = handle_buffer(handle);
     struct element element = buffer->layout.element;
     return !argument->is_guarded ||
-           (element.scalar == argument->element.scalar && element.width == argument->element.width &&
-            handle_size(handle) == argument->size) ||
+           (element.scalar == argument->element.scalar &&
+            element.width == argument->element.width && handle_size(handle) == argument->size) ||
            fail(failure, ERROR_WRONG_STATE, "\"%s\" has changed its type or size; try again",
                 buffer_label(buffer));
 }
@@ -89,8 +89,9 @@ static bool size_by_buffers(struct launch *launch, struct failure *failure)
         if (!access || access->handle->image.kind)
             continue;
         uint64_t unit = kernel->parameters.items[i].size;
-        uint64_t count = handle_size(access->handle) /
-                         (unit ? unit : element_size(handle_buffer(access->handle)->layout.element));
+        uint64_t count =
+            handle_size(access->handle) /
+            (unit ? unit : element_size(handle_buffer(access->handle)->layout.element));
         longest = (struct maybe){true, count > longest.value ? count : longest.value};
     }
     if (!longest.set)
@@ -122,8 +123,9 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
         !estimate_predict(&launch->program->estimates[launch->index], items, &outlook->estimate_ns);
     outlook->is_wide = items >= pool.device->compute_units * (device.is_cpu ? 1 : ITEMS_PER_UNIT);
     outlook->prints = launch->program->executable->prints;
-    outlook->deadline_ns = tighter(launch->timeout_ns ? launch->timeout_ns : command->client->timeout_ns,
-                                   clock_from_ms(pool.settings.kernel_timeout_ms));
+    outlook->deadline_ns =
+        tighter(launch->timeout_ns ? launch->timeout_ns : command->client->timeout_ns,
+                clock_from_ms(pool.settings.kernel_timeout_ms));
     return true;
 }
 
@@ -133,7 +135,8 @@ static cl_int set_argument(cl_kernel kernel, size_t index, const struct argument
         return clSetKernelArg(kernel, (cl_uint)index, argument->size, argument->value);
     cl_int status;
     cl_mem memory = access_memory(argument->access, &status);
-    return status == CL_SUCCESS ? clSetKernelArg(kernel, (cl_uint)index, sizeof(cl_mem), &memory) : status;
+    return status == CL_SUCCESS ? clSetKernelArg(kernel, (cl_uint)index, sizeof(cl_mem), &memory)
+                                : status;
 }
 
 static enum progress submit(struct command *command, struct lane *lane, void *bounce,
@@ -153,9 +156,9 @@ static enum progress submit(struct command *command, struct lane *lane, void *bo
             return PROGRESS_FAILED;
         }
     }
-    cl_int status = clEnqueueNDRangeKernel(lane->queue, kernel, geometry->dimensions, geometry->offset,
-                                           geometry->global, geometry->has_local ? geometry->local : NULL,
-                                           0, NULL, command_enqueue(command, lane));
+    cl_int status = clEnqueueNDRangeKernel(
+        lane->queue, kernel, geometry->dimensions, geometry->offset, geometry->global,
+        geometry->has_local ? geometry->local : NULL, 0, NULL, command_enqueue(command, lane));
     if (!driver_check(status, "launch the kernel", failure))
         return PROGRESS_FAILED;
     status_add(&pool.status->launches, 1);
@@ -220,13 +223,14 @@ static bool take_arguments(struct launch *launch, const struct client *client,
     return true;
 }
 
-static bool take_geometry(struct launch *launch, const struct wire_launch *in, struct failure *failure)
+static bool take_geometry(struct launch *launch, const struct wire_launch *in,
+                          struct failure *failure)
 {
     launch->is_sized = in->global.count > 0 || in->local.count > 1 || in->offset.count > 1 ||
                        (in->local.count == 1 && in->local.items[0] == 0);
     if (launch->is_sized)
-        return launch_check_geometry(pool.device, kernel_of(launch), in->global, in->local, in->offset,
-                                     &launch->geometry, failure);
+        return launch_check_geometry(pool.device, kernel_of(launch), in->global, in->local,
+                                     in->offset, &launch->geometry, failure);
     launch->local = in->local.count ? in->local.items[0] : 0;
     launch->offset = in->offset.count ? in->offset.items[0] : 0;
     return true;
@@ -237,7 +241,8 @@ static bool measure_values(const struct wire_kernel *kernel, const struct wire_l
 {
     size_t total = 0;
     for (size_t i = 0; i < in->args.count; i++)
-        total += in->args.items[i].number ? kernel->parameters.items[i].size : in->args.items[i].value.size;
+        total += in->args.items[i].number ? kernel->parameters.items[i].size
+                                          : in->args.items[i].value.size;
     *room = total + 8 * in->args.count;
     return (in->args.count <= LIMIT_ARGUMENTS && total <= LIMIT_ARGUMENT_BYTES) ||
            fail_cl(failure, ERROR_LIMIT_EXCEEDED, CL_OUT_OF_RESOURCES,
@@ -259,9 +264,9 @@ struct command *make_launch(struct client *client, const struct wire_launch *in,
     if (!launch_check_count(kernel, in->args.count, failure) ||
         !measure_values(kernel, in, &room, failure))
         return NULL;
-    struct command *command = command_new(
-        &kind, sizeof(struct launch) + in->args.count * sizeof(struct argument) + room,
-        in->args.count, failure);
+    struct command *command =
+        command_new(&kind, sizeof(struct launch) + in->args.count * sizeof(struct argument) + room,
+                    in->args.count, failure);
     if (!command)
         return NULL;
     struct launch *launch = launch_of(command);

@@ -47,12 +47,13 @@ static enum progress submit_fill(struct command *command, struct lane *lane, voi
     uint64_t offset = access->handle->offset + fill->offset;
     /* PoCL stores one pattern at a time. */
     size_t size = fill->pattern_size;
-    for (; device.is_cpu && size < sizeof fill->pattern && (offset | command->bytes) % (2 * size) == 0;
+    for (; device.is_cpu && size < sizeof fill->pattern &&
+           (offset | command->bytes) % (2 * size) == 0;
          size *= 2)
         memcpy(fill->pattern + size, fill->pattern, size);
     access->buffer->is_incomplete &= command->bytes != access->storage->size;
-    return progress_of(clEnqueueFillBuffer(lane->queue, access->storage->memory, fill->pattern, size,
-                                           offset, command->bytes, 0, NULL,
+    return progress_of(clEnqueueFillBuffer(lane->queue, access->storage->memory, fill->pattern,
+                                           size, offset, command->bytes, 0, NULL,
                                            command_enqueue(command, lane)),
                        "fill the buffer", failure);
 }
@@ -90,12 +91,14 @@ static bool check_fill(const struct wire_fill *in, struct failure *failure)
                    "a pattern has 1, 2, 4 ... %d bytes, not %zu", LIMIT_PATTERN_BYTES, size);
 }
 
-struct command *make_fill(struct client *client, const struct wire_fill *in, struct failure *failure)
+struct command *make_fill(struct client *client, const struct wire_fill *in,
+                          struct failure *failure)
 {
     static const struct command_kind kind = {.plan = plan_fill, .submit = submit_fill};
     struct handle *handle = lookup_handle(client, in->buffer, WANT_BUFFER | WANT_WRITABLE, failure);
-    struct command *command =
-        handle && check_fill(in, failure) ? command_new(&kind, sizeof(struct fill), 1, failure) : NULL;
+    struct command *command = handle && check_fill(in, failure)
+                                  ? command_new(&kind, sizeof(struct fill), 1, failure)
+                                  : NULL;
     if (!command)
         return NULL;
     command_use(command, handle, true);
@@ -131,7 +134,8 @@ static bool plan_copy(struct command *command, struct outlook *outlook, struct f
     const struct handle *source = command->accesses.items[1].handle;
     uint64_t size;
     if (!handle_check_range(source, copy->source_offset, copy->wanted, &size, failure) ||
-        !handle_check_range(target, copy->target_offset, (struct maybe){true, size}, &size, failure))
+        !handle_check_range(target, copy->target_offset, (struct maybe){true, size}, &size,
+                            failure))
         return false;
     uint64_t from = source->offset + copy->source_offset;
     uint64_t to = target->offset + copy->target_offset;
@@ -159,7 +163,8 @@ static enum progress submit_copy(struct command *command, struct lane *lane, voi
                        "copy between the buffers", failure);
 }
 
-struct command *make_copy(struct client *client, const struct wire_copy *in, struct failure *failure)
+struct command *make_copy(struct client *client, const struct wire_copy *in,
+                          struct failure *failure)
 {
     static const struct command_kind kind = {.plan = plan_copy, .submit = submit_copy};
     struct handle *source = lookup_handle(client, in->source, WANT_BUFFER, failure);

@@ -22,7 +22,8 @@ bool serve_release(struct client *client, struct call call, const struct wire_ob
 {
     struct object *object = in->id != 0 ? table_get(&client->objects, in->id) : NULL;
     if (!object)
-        return fail(failure, ERROR_BAD_ID, "this connection has no object with id %" PRIu64, in->id);
+        return fail(failure, ERROR_BAD_ID, "this connection has no object with id %" PRIu64,
+                    in->id);
     client_release(client, in->id, object);
     return answer(client, call, NULL);
 }

@@ -55,7 +55,8 @@ bool serve_accept(struct client *client, struct call call, const struct wire_whi
     struct buffer *buffer = lookup_which(client, in, failure);
     if (buffer && is_acceptable(buffer))
         return accept_contents(client, call, buffer, 0, failure);
-    return buffer && buffer_check_usable(buffer, failure) && answer_description(client, call, buffer);
+    return buffer && buffer_check_usable(buffer, failure) &&
+           answer_description(client, call, buffer);
 }
 
 bool serve_open(struct client *client, struct call call, const struct wire_open *in,

@@ -43,7 +43,8 @@ static bool check_image(const struct handle *handle, const struct side *side, co
 {
     uint64_t size;
     for (size_t i = 0; i < 3; i++) {
-        if (region[i] > handle->image.extent[i] || side->origin[i] > handle->image.extent[i] - region[i])
+        if (region[i] > handle->image.extent[i] ||
+            side->origin[i] > handle->image.extent[i] - region[i])
             return refuse_range(failure, "image");
     }
     return handle_check_range(handle, 0, (struct maybe){0}, &size, failure);
@@ -90,8 +91,8 @@ static bool check_side(struct box *box, size_t index, size_t pixel_bytes, struct
         return check_image(handle, side, box->region, failure);
     if (pixel_bytes == 0)
         return check_rectangle(handle, side, box->region, failure);
-    return handle_check_range(handle, side->origin[0], (struct maybe){true, box->command.bytes}, &size,
-                              failure);
+    return handle_check_range(handle, side->origin[0], (struct maybe){true, box->command.bytes},
+                              &size, failure);
 }
 
 static bool plan(struct command *command, struct outlook *outlook, struct failure *failure)
@@ -145,13 +146,15 @@ static enum progress submit_copy(struct command *command, struct lane *lane, voi
     if (from_image && to_image)
         status = clEnqueueCopyImage(queue, source, target, from, to, box->region, 0, NULL, event);
     else if (from_image)
-        status = clEnqueueCopyImageToBuffer(queue, source, target, from, box->region, to[0], 0, NULL, event);
+        status = clEnqueueCopyImageToBuffer(queue, source, target, from, box->region, to[0], 0,
+                                            NULL, event);
     else if (to_image)
-        status = clEnqueueCopyBufferToImage(queue, source, target, from[0], to, box->region, 0, NULL, event);
+        status = clEnqueueCopyBufferToImage(queue, source, target, from[0], to, box->region, 0,
+                                            NULL, event);
     else
-        status = clEnqueueCopyBufferRect(queue, source, target, from, to, box->region,
-                                         box->sides[1].pitch[0], box->sides[1].pitch[1],
-                                         box->sides[0].pitch[0], box->sides[0].pitch[1], 0, NULL, event);
+        status = clEnqueueCopyBufferRect(
+            queue, source, target, from, to, box->region, box->sides[1].pitch[0],
+            box->sides[1].pitch[1], box->sides[0].pitch[0], box->sides[0].pitch[1], 0, NULL, event);
     return progress_of(status, "copy the region", failure);
 }
 
@@ -160,7 +163,8 @@ struct command *make_copy_region(struct client *client, const struct wire_copy_r
 {
     static const struct command_kind kind = {.plan = plan, .submit = submit_copy};
     struct handle *source = lookup_handle(client, in->source, 0, failure);
-    struct handle *target = source ? lookup_handle(client, in->target, WANT_WRITABLE, failure) : NULL;
+    struct handle *target =
+        source ? lookup_handle(client, in->target, WANT_WRITABLE, failure) : NULL;
     struct command *command = target ? command_new(&kind, sizeof(struct box), 2, failure) : NULL;
     if (!command)
         return NULL;

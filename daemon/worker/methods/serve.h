@@ -6,7 +6,7 @@
 
 #include "daemon/worker/queue/command.h"
 
-#define DECLARE_ROLE_WORKER(name, params)                                                     \
+#define DECLARE_ROLE_WORKER(name, params)                                                      \
     bool serve_##name(struct client *client, struct call call, const struct wire_##params *in, \
                       struct failure *failure);
 #define DECLARE_ROLE_COMMAND(name, params)                                             \

@@ -40,8 +40,8 @@ static struct handle *handle_of(const struct transfer *transfer)
 
 static char *host_side(const struct transfer *transfer)
 {
-    char *start =
-        transfer->host ? (char *)transfer->host->memory.data + transfer->host_offset : transfer->own;
+    char *start = transfer->host ? (char *)transfer->host->memory.data + transfer->host_offset
+                                 : transfer->own;
     return start + transfer->done;
 }
 
@@ -76,11 +76,10 @@ static bool check(struct command *command, struct outlook *outlook, struct failu
 {
     struct transfer *transfer = transfer_of(command);
     outlook->returns_data = !transfer->is_write && !transfer->host;
-    return transfer->done > 0 ||
-           (check_continuity(transfer, failure) &&
-            handle_check_range(handle_of(transfer), transfer->offset, transfer->wanted,
-                               &command->bytes, failure) &&
-            check_host_side(transfer, failure));
+    return transfer->done > 0 || (check_continuity(transfer, failure) &&
+                                  handle_check_range(handle_of(transfer), transfer->offset,
+                                                     transfer->wanted, &command->bytes, failure) &&
+                                  check_host_side(transfer, failure));
 }
 
 /* Keeps the handle's account of a transfer in several parts. */
@@ -151,7 +150,8 @@ static void land(struct command *command, uint64_t elapsed_ns)
     (void)elapsed_ns;
     struct transfer *transfer = transfer_of(command);
     if (command->outlook.returns_data)
-        command->data = (struct span){transfer->bounce ? transfer->bounce : transfer->own, command->bytes};
+        command->data =
+            (struct span){transfer->bounce ? transfer->bounce : transfer->own, command->bytes};
     else if (transfer->bounce && !transfer->is_write)
         memcpy(host_side(transfer), transfer->bounce, transfer->piece);
     transfer->done += transfer->piece;
@@ -216,7 +216,8 @@ static void choose(struct command *command);
 
 static const struct command_kind writing = {NULL, plan, submit, land, .deinit = deinit};
 static const struct command_kind reading = {choose, plan, submit, land, .deinit = deinit};
-static const struct command_kind reading_stored = {choose, check, .run = read_stored, .deinit = deinit};
+static const struct command_kind reading_stored = {choose, check, .run = read_stored,
+                                                   .deinit = deinit};
 
 static void choose(struct command *command)
 {
@@ -231,7 +232,8 @@ static struct transfer *transfer_new(struct client *client, bool is_write,
 {
     struct handle *handle =
         lookup_handle(client, in->buffer, WANT_BUFFER | (is_write ? WANT_WRITABLE : 0), failure);
-    struct object *host = handle && in->host ? client_find(client, in->host, OBJECT_HOST, failure) : NULL;
+    struct object *host =
+        handle && in->host ? client_find(client, in->host, OBJECT_HOST, failure) : NULL;
     if (!handle || (in->host && !host))
         return NULL;
     struct command *command =
@@ -249,7 +251,8 @@ static struct transfer *transfer_new(struct client *client, bool is_write,
     return transfer;
 }
 
-struct command *make_read(struct client *client, const struct wire_read *in, struct failure *failure)
+struct command *make_read(struct client *client, const struct wire_read *in,
+                          struct failure *failure)
 {
     struct transfer *transfer = transfer_new(client, false, in, failure);
     return transfer ? &transfer->command : NULL;

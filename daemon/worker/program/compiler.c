@@ -23,8 +23,9 @@ static void free_text(char **text)
 static void keep_log(struct executable *executable)
 {
     size_t size = 0;
-    if (!executable->program || clGetProgramBuildInfo(executable->program, device.id,
-                                                      CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
+    if (!executable->program ||
+        clGetProgramBuildInfo(executable->program, device.id, CL_PROGRAM_BUILD_LOG, 0, NULL,
+                              &size) != CL_SUCCESS)
         return;
     SCOPED_TEXT char *whole = calloc(1, size + 1);
     if (!whole || clGetProgramBuildInfo(executable->program, device.id, CL_PROGRAM_BUILD_LOG, size,
@@ -90,8 +91,8 @@ static char *join_options(const char *own, const struct wire_build *build, bool 
     char *options;
     if (is_fresh)
         (void)snprintf(nonce, sizeof nonce, "-D CLCD_BUILD=%" PRIu64 " ", clock_now());
-    int length = asprintf(&options, "%s%s%s%.*s", ARGUMENT_INFO, nonce, own, (int)build->options.size,
-                          build->options.data ? build->options.data : "");
+    int length = asprintf(&options, "%s%s%s%.*s", ARGUMENT_INFO, nonce, own,
+                          (int)build->options.size, build->options.data ? build->options.data : "");
     return length < 0 ? NULL : options;
 }
 
@@ -123,7 +124,8 @@ static bool from_source(struct executable *executable, const struct wire_build *
     if (!source || !options)
         return fail_memory(failure);
     cl_int status;
-    cl_program program = clCreateProgramWithSource(device.context, 1, &text.data, &text.size, &status);
+    cl_program program =
+        clCreateProgramWithSource(device.context, 1, &text.data, &text.size, &status);
     executable->program = program;
     if (program && build->compile_only)
         status = clCompileProgram(program, 1, &device.id, options, 0, NULL, NULL, NULL, NULL);
@@ -172,7 +174,8 @@ static bool from_binary(struct executable *executable, const struct wire_build *
         clCreateProgramWithBinary(device.context, 1, &device.id, &envelope.binary.size,
                                   (const unsigned char **)&envelope.binary.data, NULL, &status);
     cl_program_binary_type type = (cl_program_binary_type)envelope.description->cl_binary_type;
-    if (executable->program && (!build->compile_only || type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)) {
+    if (executable->program &&
+        (!build->compile_only || type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)) {
         status = clBuildProgram(executable->program, 1, &device.id, options, NULL, NULL);
         type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
     }

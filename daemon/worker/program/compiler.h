@@ -6,4 +6,5 @@
 /* Fills in `executable`, whose log is worth reading after a failure too. `inputs` are the
  * programs that `build` links. */
 bool compiler_build(struct executable *executable, const struct wire_build *build,
-                    struct traits traits, struct executable *const *inputs, struct failure *failure);
+                    struct traits traits, struct executable *const *inputs,
+                    struct failure *failure);

@@ -30,8 +30,9 @@ char *binary_fetch(cl_program program, size_t *size, struct failure *failure)
     cl_int status = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size, NULL);
     char *binary = status == CL_SUCCESS ? malloc(*size + 1) : NULL;
     if (status == CL_SUCCESS)
-        status = binary ? clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL)
-                        : CL_OUT_OF_HOST_MEMORY;
+        status = binary
+                     ? clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL)
+                     : CL_OUT_OF_HOST_MEMORY;
     if (driver_check(status, "give the program's binary", failure))
         return binary;
     free(binary);
@@ -80,7 +81,8 @@ bool envelope_open(struct span sealed, msgpack_zone *zone, struct envelope *enve
     if (memcmp(head.magic, magic, sizeof magic) != 0 || head.checksum != checksum(sealed) ||
         head.description_size > sealed.size - sizeof head ||
         !record_copy_parse(copy, wire_program_schema(),
-                           (struct span){sealed.data + sizeof head, head.description_size}, failure))
+                           (struct span){sealed.data + sizeof head, head.description_size},
+                           failure))
         return fail_cl(failure, ERROR_BUILD_FAILED, CL_INVALID_BINARY,
                        "the binary is damaged, or clcd did not make it for this device and driver; "
                        "build from the source");
@@ -89,6 +91,7 @@ bool envelope_open(struct span sealed, msgpack_zone *zone, struct envelope *enve
         return fail_memory(failure);
     }
     size_t start = sizeof head + head.description_size;
-    *envelope = (struct envelope){{sealed.data + start, sealed.size - start}, copy->record, head.prints};
+    *envelope =
+        (struct envelope){{sealed.data + start, sealed.size - start}, copy->record, head.prints};
     return true;
 }

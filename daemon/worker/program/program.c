@@ -63,7 +63,8 @@ bool program_find_kernel(struct program *program, struct span name, size_t *inde
 bool estimate_predict(const struct estimate *estimate, uint64_t items, uint64_t *nanoseconds)
 {
     if (estimate->items == 0 || items / TRUSTED_GROWTH > estimate->items) {
-        *nanoseconds = estimate->nanoseconds > UNKNOWN_KERNEL ? estimate->nanoseconds : UNKNOWN_KERNEL;
+        *nanoseconds =
+            estimate->nanoseconds > UNKNOWN_KERNEL ? estimate->nanoseconds : UNKNOWN_KERNEL;
         return false;
     }
     /* Fewer items need not take less time: they may all have run side by side. */

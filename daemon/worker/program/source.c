@@ -79,7 +79,8 @@ static void skip_comment(struct span *text)
     bool is_block = take(text) == '*';
     while (text->size > 0) {
         char character = take(text);
-        if (is_block ? character == '*' && peek(text) == '/' : character == '\n' || character == '\r')
+        if (is_block ? character == '*' && peek(text) == '/'
+                     : character == '\n' || character == '\r')
             break;
     }
     if (is_block)
@@ -88,7 +89,8 @@ static void skip_comment(struct span *text)
 
 static void skip_quoted(struct span *text, char quote)
 {
-    for (char character; text->size > 0 && (character = take(text)) != quote && character != '\n';) {
+    for (char character;
+         text->size > 0 && (character = take(text)) != quote && character != '\n';) {
         if (character == '\\')
             take(text);
     }
@@ -131,8 +133,8 @@ static void scan(struct span text, struct traits *traits)
 struct traits source_traits(const struct wire_build *build)
 {
     struct traits traits = {
-        .includes = span_contains(build->options, "-include") ||
-                    span_contains(build->options, "-imacros"),
+        .includes =
+            span_contains(build->options, "-include") || span_contains(build->options, "-imacros"),
         .prints = span_contains(build->options, "printf"),
     };
     scan(build->source, &traits);

@@ -11,7 +11,9 @@
 #define MOST_TYPES 64
 
 static const unsigned widths[] = {1, 2, 3, 4, 8, 16};
-enum { WIDTHS = sizeof widths / sizeof *widths };
+enum {
+    WIDTHS = sizeof widths / sizeof *widths
+};
 
 struct unknowns {
     struct span types[MOST_TYPES];
@@ -78,14 +80,16 @@ static cl_program build_probes(struct span source, const char *options,
         return NULL;
     write_identifier(text);
     for (size_t i = 0; i < unknowns->count; i++)
-        (void)fprintf(text,
-                      "__kernel __attribute__((reqd_work_group_size(sizeof(%.*s), CLCD_WHICH(%.*s), "
-                      "1))) void clcd_probe_%zu(void) {}\n",
-                      SPAN_FORMAT(unknowns->types[i]), SPAN_FORMAT(unknowns->types[i]), i);
+        (void)fprintf(
+            text,
+            "__kernel __attribute__((reqd_work_group_size(sizeof(%.*s), CLCD_WHICH(%.*s), "
+            "1))) void clcd_probe_%zu(void) {}\n",
+            SPAN_FORMAT(unknowns->types[i]), SPAN_FORMAT(unknowns->types[i]), i);
     cl_program program = NULL;
     if (fclose(text) == 0)
-        program = clCreateProgramWithSource(device.context, 2, (const char *[]){source.data, probes},
-                                            (size_t[]){source.size, size}, NULL);
+        program =
+            clCreateProgramWithSource(device.context, 2, (const char *[]){source.data, probes},
+                                      (size_t[]){source.size, size}, NULL);
     free(probes);
     if (program && clBuildProgram(program, 1, &device.id, options, NULL, NULL) != CL_SUCCESS) {
         clReleaseProgram(program);
@@ -100,12 +104,15 @@ static void apply(struct executable *executable, struct span type, const size_t 
     size_t number = answer[1] - 2;
     if (number < (size_t)SCALAR_COUNT * WIDTHS &&
         (name = msgpack_zone_malloc(executable->zone, sizeof *name)))
-        *name = element_name((struct element){(enum scalar)(number / WIDTHS), widths[number % WIDTHS]});
+        *name =
+            element_name((struct element){(enum scalar)(number / WIDTHS), widths[number % WIDTHS]});
     for (size_t k = 0; k < executable->description.kernels.count; k++) {
         const struct wire_kernel *kernel = &executable->description.kernels.items[k];
         for (size_t p = 0; p < kernel->parameters.count; p++) {
-            struct wire_parameter *parameter = (struct wire_parameter *)&kernel->parameters.items[p];
-            if (!is_unresolved(parameter, false) || !span_equal(parameter_base_type(parameter), type))
+            struct wire_parameter *parameter =
+                (struct wire_parameter *)&kernel->parameters.items[p];
+            if (!is_unresolved(parameter, false) ||
+                !span_equal(parameter_base_type(parameter), type))
                 continue;
             parameter->size = answer[0];
             parameter->type = span_of(name ? name->text : NULL);

@@ -56,7 +56,8 @@ void client_unref(struct client *client)
 
 bool client_check_room(const struct client *client, struct failure *failure)
 {
-    /* Pending events are bounded by the credit for commands, and queue 0 is not the client's doing. */
+    /* Pending events are bounded by the credit for commands, and queue 0 is not the client's doing.
+     */
     uint64_t events = client->events.count;
     events -= events < client->spent.commands ? events : client->spent.commands;
     uint64_t limit = pool.settings.objects;
@@ -118,7 +119,8 @@ void client_release_all(struct client *client)
 static void review_credit(struct client *client)
 {
     status_set(&client->status->queued, client->spent.commands);
-    connection_pause(client->connection, client->barriers > 0 || client->spent.commands > client->allowed.commands ||
+    connection_pause(client->connection, client->barriers > 0 ||
+                                             client->spent.commands > client->allowed.commands ||
                                              client->spent.bytes > client->allowed.bytes);
 }
 

@@ -27,7 +27,11 @@ struct outlook {
 };
 
 /* The outcome of giving a piece to the driver. */
-enum progress { PROGRESS_FAILED, PROGRESS_PARTIAL, PROGRESS_WHOLE };
+enum progress {
+    PROGRESS_FAILED,
+    PROGRESS_PARTIAL,
+    PROGRESS_WHOLE
+};
 
 struct command_kind {
     /* Optional, at the head of the queue: may change the command's kind. */

@@ -62,7 +62,8 @@ bool fairness_admit(struct contender *contender, uint64_t now)
 
 struct contender *fairness_next(uint64_t now)
 {
-    struct contender *first = !list_is_empty(&contenders) && is_open(now) ? first_contender() : NULL;
+    struct contender *first =
+        !list_is_empty(&contenders) && is_open(now) ? first_contender() : NULL;
     if (first)
         list_remove(&first->link);
     return first;

@@ -122,7 +122,8 @@ void queue_accept(struct client *client, struct call call, const struct wire_com
     static const struct command_kind refused;
     struct failure refusal;
     struct queue *queue = queue_find(client, fields->queue, &refusal);
-    struct command *accepted = command ? command : command_new(&refused, sizeof *command, 0, &refusal);
+    struct command *accepted =
+        command ? command : command_new(&refused, sizeof *command, 0, &refusal);
     if (!accepted) {
         connection_close(client->connection);
         return;

@@ -48,8 +48,7 @@ void queue_wake(struct queue *queue);
 /* Takes a command that was made from `fields`; or with NULL, the failure to make it. Either has
  * cost the client `credit_bytes`. */
 void queue_accept(struct client *client, struct call call, const struct wire_command *fields,
-                  uint64_t credit_bytes,
-                  struct command *command, const struct failure *failure);
+                  uint64_t credit_bytes, struct command *command, const struct failure *failure);
 /* Whether a failure before `command` keeps it from running; then `failure` says so. */
 bool queue_is_stopped(const struct command *command, struct failure *failure);
 /* Answers the command and frees it. The caller holds a reference to its queue. */

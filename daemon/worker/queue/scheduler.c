@@ -13,7 +13,10 @@
 static struct list blocked = LIST_INITIAL(blocked);
 static struct list laneless = LIST_INITIAL(laneless);
 
-enum step { STEP_MOVED, STEP_STUCK };
+enum step {
+    STEP_MOVED,
+    STEP_STUCK
+};
 
 static enum step park(struct list *list, struct queue *queue)
 {
