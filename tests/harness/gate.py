@@ -17,13 +17,13 @@ ENTERED, OPEN = 0, 4
 class Gate:
     """A context manager for one launch. It opens at the end of the block at the latest."""
 
-    def __init__(self, daemon, pool="default"):
+    def __init__(self, daemon, pool="default", owner=None):
         # The memory has a client of its own, so that it outlives the one that launches.
-        self._owner = daemon.attach(pool=pool)
+        self._owner = owner or daemon.attach(pool=pool)
         if self._owner.attached["device"]["type"] != "cpu":
             pytest.skip("a gate needs a CPU device")
         label = uuid.uuid4().hex
-        _, self._flags = self._owner.map(4096, label)
+        self.host, self._flags = self._owner.map(4096, label)
         maps = Path(f"/proc/{daemon.pool(pool)['pid']}/maps").read_text().splitlines()
         self.address = next(int(line.split("-")[0], 16) for line in maps if label in line)
 

@@ -56,10 +56,7 @@ static enum readiness prepare(const struct access *access, struct waiter *waiter
         return REFUSED;
     if (!list_is_empty(&buffer->turns))
         return wait_on(&buffer->waiters, waiter);
-    if (!marking_is_needed(buffer))
-        return READY;
-    marking_start(buffer, waiter);
-    return WAITING;
+    return READY;
 }
 
 enum readiness accesses_prepare(struct accesses *accesses, struct waiter *waiter,
@@ -67,14 +64,22 @@ enum readiness accesses_prepare(struct accesses *accesses, struct waiter *waiter
 {
     enum readiness readiness = READY;
     struct buffer *absent = NULL;
+    struct buffer *unmarked = NULL;
     for (size_t i = 0; i < accesses->count && readiness == READY; i++) {
         struct buffer *buffer = handle_buffer(accesses->items[i].handle);
         readiness = prepare(&accesses->items[i], waiter, failure);
         if (!buffer->storage && !accesses->may_be_absent)
             absent = buffer;
+        if (accesses->items[i].writes && marking_is_needed(buffer))
+            unmarked = buffer;
     }
     if (readiness == READY && absent)
         return gather(accesses, absent, waiter);
+    /* Last, so that a command which cannot run makes nothing stale. */
+    if (readiness == READY && unmarked) {
+        marking_start(unmarked, waiter);
+        return WAITING;
+    }
     accesses_withdraw(accesses);
     return readiness;
 }

@@ -116,13 +116,19 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
     return true;
 }
 
-/* An image, or a buffer's whole storage with the view's offset added to `origin`. */
-static cl_mem memory_of(struct box *box, size_t index, size_t origin[3], cl_int *status)
+/* PoCL crashes on a copy of a 1D buffer image, so that counts as its buffer's bytes. */
+static bool is_image(const struct access *access)
+{
+    return access->handle->image.kind && !access->handle->parent;
+}
+
+/* The whole storage, with a view's offset added to `origin`. */
+static cl_mem memory_of(struct box *box, size_t index, size_t origin[3])
 {
     const struct access *access = &box->command.accesses.items[index];
     memcpy(origin, box->sides[index].origin, sizeof box->sides[index].origin);
-    if (access->handle->image.kind)
-        return *status == CL_SUCCESS ? access_memory(access, status) : NULL;
+    if (access->handle->image.kind && !is_image(access))
+        origin[0] *= access->handle->image.pixel_bytes;
     origin[0] += access->handle->offset;
     return access->storage->memory;
 }
@@ -134,13 +140,12 @@ static enum progress submit_copy(struct command *command, struct lane *lane, voi
     struct box *box = box_of(command);
     size_t to[3];
     size_t from[3];
-    cl_int status = CL_SUCCESS;
-    cl_mem target = memory_of(box, 0, to, &status);
-    cl_mem source = memory_of(box, 1, from, &status);
-    if (!driver_check(status, "create the image", failure))
-        return PROGRESS_FAILED;
-    bool to_image = command->accesses.items[0].handle->image.kind;
-    bool from_image = command->accesses.items[1].handle->image.kind;
+    cl_int status;
+    cl_mem target = memory_of(box, 0, to);
+    cl_mem source = memory_of(box, 1, from);
+    const struct access *accesses = command->accesses.items;
+    bool to_image = is_image(&accesses[0]);
+    bool from_image = is_image(&accesses[1]);
     cl_command_queue queue = lane->queue;
     cl_event *event = command_enqueue(command, lane);
     if (from_image && to_image)
@@ -151,6 +156,9 @@ static enum progress submit_copy(struct command *command, struct lane *lane, voi
     else if (to_image)
         status = clEnqueueCopyBufferToImage(queue, source, target, from[0], to, box->region, 0,
                                             NULL, event);
+    else if (accesses[0].handle->image.kind || accesses[1].handle->image.kind)
+        status = clEnqueueCopyBuffer(queue, source, target, from[0], to[0], command->bytes, 0, NULL,
+                                     event);
     else
         status = clEnqueueCopyBufferRect(
             queue, source, target, from, to, box->region, box->sides[1].pitch[0],
@@ -186,9 +194,9 @@ static enum progress submit_fill(struct command *command, struct lane *lane, voi
 {
     (void)bounce;
     struct box *box = box_of(command);
-    size_t origin[3];
-    cl_int status = CL_SUCCESS;
-    cl_mem image = memory_of(box, 0, origin, &status);
+    const size_t *origin = box->sides[0].origin;
+    cl_int status;
+    cl_mem image = access_memory(command->accesses.items, &status);
     if (status == CL_SUCCESS)
         status = clEnqueueFillImage(lane->queue, image, box->color, origin, box->region, 0, NULL,
                                     command_enqueue(command, lane));

@@ -191,7 +191,7 @@ static bool from_parts(struct executable *executable, const struct wire_build *b
         parts[i] = inputs[i]->program;
         executable->prints |= inputs[i]->prints;
     }
-    SCOPED_TEXT char *options = span_duplicate(build->options);
+    SCOPED_TEXT char *options = join_options("", build, false);
     if (!options)
         return fail_memory(failure);
     cl_int status;

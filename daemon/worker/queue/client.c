@@ -62,7 +62,7 @@ bool client_check_room(const struct client *client, struct failure *failure)
     events -= events < client->spent.commands ? events : client->spent.commands;
     uint64_t limit = pool.settings.objects;
     return limit == 0 || client->objects.count + events + client->requests <= limit ||
-           fail(failure, ERROR_LIMIT_EXCEEDED,
+           fail(failure, ERROR_QUOTA_EXCEEDED,
                 "a client holds at most %" PRIu64
                 " objects (buffers, programs, queues, user events and failed events); release some",
                 limit);

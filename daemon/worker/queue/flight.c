@@ -155,7 +155,9 @@ static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t no
     if (partial)
         land(queue, partial, &landing);
     renew_blame(queue);
-    queue_wake(queue);
+    /* A contender keeps its place, or it would miss the very turn that it has made free. */
+    if (!list_is_linked(&queue->contender.link))
+        queue_wake(queue);
     flight_settle(queue);
     queue_unref(queue);
 }

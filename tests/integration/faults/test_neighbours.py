@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import msgpack
 from harness import MIB, Gate, refused, wait_until
 from integration.faults.trouble import victim
 
@@ -96,9 +97,7 @@ def test_a_stopped_client_with_unread_replies_holds_nobody_up(daemon):
     survivor.launch("add", buffer, 0)
 
     def ask_for_a_gigabyte(client):
-        handle = client.open("data")
-        for _ in range(1024):
-            client.request("read", buffer=handle)
+        client.send_bytes(msgpack.packb([0, 1, "read", [{"buffer": client.open("data")}]]) * 1024)
 
     with victim(daemon, ask_for_a_gigabyte) as process, daemon.no_leaks(slack=64 * MIB):
         os.kill(process.pid, signal.SIGSTOP)

@@ -243,6 +243,7 @@ def test_a_temporary_pool_goes_with_its_last_client(service):
     second = service.attach(pool=pool)
     first.close()
     assert second.get("x") == [1]
+    assert list(service.state.glob(f"*/{pool}"))
     second.close()
-    wait_until(lambda: not list(service.state.rglob(f"*{pool}*")), "the pool's files to go")
+    wait_until(lambda: not list(service.state.glob(f"*/{pool}")), "the pool's files to go")
     assert not service.attach().listing()

@@ -52,11 +52,12 @@ def test_a_failed_build_names_the_users_file_and_line(client):
 
 
 def test_a_build_is_kept_for_the_pool(client, other):
-    source = f'#warning "{uuid.uuid4()}"\nkernel void k() {{}}'
+    mark = uuid.uuid4().hex
+    source = f'#warning "{mark}"\nkernel void k{mark}() {{}}'
     first, second = (session.call("build", id=1, source=source) for session in (client, other))
     assert (first["cached"], second["cached"]) == (False, True)
     assert first["duration_ns"] > 0
-    assert source[10:46] in first["log"]
+    assert mark in first["log"]
     assert (first["log"], first["kernels"]) == (second["log"], second["kernels"])
 
 
