@@ -28,12 +28,18 @@ root_include = include_directories('.')
 libm = cc.find_library('m')
 threads = dependency('threads')
 msgpack = dependency('msgpack-c', 'msgpack')
+
+subdir('proto')
+subdir('kernels')
+if get_option('library_only')
+  subdir('client/lib')
+  subdir_done()
+endif
+
 libuv = dependency('libuv')
 opencl = dependency('OpenCL')
 opencl_headers = opencl.partial_dependency(compile_args: true, includes: true)
 
-subdir('proto')
-subdir('kernels')
 subdir('daemon')
 subdir('client')
 subdir('systemd')

@@ -1,4 +1,3 @@
-fs = import('fs')
 client_include = include_directories('../include')
 
 library_sources = files(
@@ -43,17 +42,8 @@ library_sources = files(
   'waiter.c',
 )
 
-# toolkit/meson.build sets toolkit_sources, which may include generated files.
-toolkit_sources = []
-if fs.exists('toolkit/meson.build')
-  subdir('toolkit')
-endif
-
-public_headers = files('../include/clcd.h')
-if fs.exists('../include/clcd_toolkit.h')
-  public_headers += files('../include/clcd_toolkit.h')
-endif
-install_headers(public_headers)
+subdir('toolkit')
+install_headers('../include/clcd.h', '../include/clcd_toolkit.h')
 
 library_dependencies = [msgpack, threads, libm]
 library_objects = static_library(

@@ -249,7 +249,6 @@ OTHER: dict[str, tuple[Any, ...]] = {
     "program_kernel_at": (POINTER(KernelInfo), _ptr, _size),
     "value_new_map": (_ptr,),
     "value_new_text": (_ptr, _text),
-    "value_new_uint": (_ptr, _u64),
     "device_list_release": (None, _ptr),
     "buffer_list_release": (None, _ptr),
     "queue_release": (None, _ptr),

@@ -95,8 +95,8 @@ class Connection:
         settings = options(self.place.socket, _abi.CONNECT_UNATTACHED)
         broker = create("connect", library.clcd_disconnect, ctypes.byref(settings))
         params = Handle(library.clcd_value_release, library.clcd_value_new_map())
-        call("value_set", params, b"pool", library.clcd_value_new_text(encode(self.place.pool)))
-        call("value_set", params, b"device", library.clcd_value_new_uint(device_index(self.place)))
+        for key, text in ((b"pool", self.place.pool), (b"device", str(device_index(self.place)))):
+            call("value_set", params, key, library.clcd_value_new_text(encode(text)))
         call("call", broker, b"reset", params, _abi.FOREVER, None)
 
     def lend(self, event: Handle, memory: object) -> None:

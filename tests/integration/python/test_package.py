@@ -11,7 +11,8 @@ from clcd import _abi
 from harness import build
 
 # Nothing of the checkout, and no sanitizer: the wheel has a plain library of its own.
-OUTSIDE = dict.fromkeys(("CLCD_LIBRARY", "PYTHONPATH", "LD_PRELOAD"))
+# Optimizing that would only take time.
+OUTSIDE = {"CLCD_LIBRARY": None, "PYTHONPATH": None, "LD_PRELOAD": None, "CFLAGS": "-O0"}
 plain_build_only = pytest.mark.skipif(build.sanitized(), reason="the same as in the plain build")
 
 

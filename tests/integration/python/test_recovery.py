@@ -34,7 +34,7 @@ def test_connecting(module_daemon):
 
 
 NOTEBOOK = f"""
-import asyncio, os, signal, threading
+import asyncio, os, pathlib, signal, threading, time
 import clcd
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -48,10 +48,16 @@ event = program.spin(scratch, {FOREVER})
 async def awaiting():
     await event
 
+def interrupt_when_asleep():
+    time.sleep(0.1)
+    while ") S " not in pathlib.Path("/proc/self/stat").read_text():
+        time.sleep(0.01)
+    os.kill(os.getpid(), signal.SIGINT)
+
 for wait in (event.wait, device.finish, scratch.read, kept.lock, scratch.max,
              lambda: device.wait("never"), lambda: asyncio.run(awaiting())):
-    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     try:
+        threading.Thread(target=interrupt_when_asleep).start()
         wait()
     except KeyboardInterrupt:
         print("interrupted")
