@@ -5,41 +5,26 @@ import subprocess
 import sys
 
 import numpy as np
-
 from harness import build
+from support.manual import blocks, compile_bodies
 
-MANUAL = (build.SOURCE / "docs/toolkit.md").read_text()
+MANUAL = "docs/toolkit.md"
 EXAMPLES = build.DIRECTORY / "client/examples/toolkit"
 
 
-def blocks(language, text=MANUAL):
-    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
-
-
 def test_the_manuals_c_examples_print_what_it_says(daemon, tmp_path):
-    macro, *bodies = blocks("c")
-    outputs = blocks("text")[:-1]
+    macro, *bodies = blocks("c", MANUAL)
+    outputs = blocks("text", MANUAL)[:-1]
     assert len(bodies) == len(outputs) > 0
-    headers = "".join(f"#include <{name}.h>\n" for name in ("clcd", "math", "stdio", "stdlib"))
-    (tmp_path / "manual.c").write_text(
-        f"{headers}{macro}int main(void) {{\n"
-        "clcd_connection *connection;\nCHECK(clcd_connect(NULL, &connection));\n"
-        + "".join(f"{{\n{body}}}\n" for body in bodies)
-        + "clcd_disconnect(connection);\n}\n"
-    )
-    options = ["-Wall", "-Wextra", "-Werror", f"-I{build.SOURCE}/client/include"]
-    options += ["-fsanitize=address,undefined"] * build.sanitized()
-    linking = [build.LIBRARY, f"-Wl,-rpath,{build.LIBRARY.parent}"]
-    subprocess.run(["cc", *options, "manual.c", "-o", "manual", *linking], cwd=tmp_path, check=True)
-    assert daemon.run(tmp_path / "manual").stdout == "".join(outputs)
+    assert daemon.run(compile_bodies(macro, bodies, tmp_path)).stdout == "".join(outputs)
 
 
 def test_the_manuals_bare_socket_example_prints_what_it_says(daemon):
-    protocol = blocks("python", (build.SOURCE / "docs/protocol.md").read_text())[0]
+    protocol = blocks("python", "docs/protocol.md")[0]
     connecting = protocol[: protocol.index('call("create"')]
-    (example,) = blocks("python")
+    (example,) = blocks("python", MANUAL)
     script = f"{connecting}\nkernels = {str(build.SOURCE / 'kernels')!r}\n{example}"
-    assert daemon.run(sys.executable, "-c", script).stdout == blocks("text")[-1]
+    assert daemon.run(sys.executable, "-c", script).stdout == blocks("text", MANUAL)[-1]
 
 
 def test_blur(daemon):
@@ -52,7 +37,7 @@ def test_blur(daemon):
 
 
 def test_split_shares_its_chunks_between_two_devices():
-    (command,) = blocks("sh")
+    (command,) = blocks("sh", MANUAL)
     done = subprocess.run(
         command, shell=True, cwd=build.DIRECTORY, capture_output=True, text=True, check=False
     )

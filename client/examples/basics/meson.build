@@ -1,0 +1,3 @@
+foreach example : ['consumer', 'producer', 'scale']
+  executable(example, example + '.c', dependencies: libclcd)
+endforeach
