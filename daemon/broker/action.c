@@ -126,6 +126,7 @@ bool handle_reset(struct request *request, const struct wire_reset *params)
         if (strcmp(pool->name, name) != 0 || (device && pool->device != device) ||
             (!pool->group && pool->account->user.uid != request->user.uid))
             continue;
+        request->count += first && !pool->worker && pool->failed_starts > 0;
         pool->retry_at = 0;
         if (!pool->worker || pool->worker->started_at > request->started_at)
             continue;

@@ -127,12 +127,17 @@ bool config_is_admin(const struct config *config, const struct identity *identit
     return identity->user.uid == geteuid() || roster_has(config->admins, identity);
 }
 
-bool config_admits(const struct config *config, const struct identity *identity)
+bool config_admits(const struct config *config, const struct identity *identity,
+                   struct failure *failure)
 {
-    if (geteuid() != 0)
-        return identity->user.uid == geteuid();
-    return !config->lists_allowed || roster_has(config->allowed, identity) ||
-           config_is_admin(config, identity);
+    bool system = geteuid() == 0;
+    bool admitted = system ? !config->lists_allowed || roster_has(config->allowed, identity) ||
+                                 config_is_admin(config, identity)
+                           : identity->user.uid == geteuid();
+    return admitted || fail(failure, ERROR_PERMISSION_DENIED, "%s may not use this daemon: %s",
+                            identity->user.name,
+                            system ? "an administrator can add you to `allow` in clcd.conf"
+                                   : "it serves only the user who started it");
 }
 
 bool config_is_member(const struct config *config, const struct identity *identity,

@@ -90,7 +90,8 @@ struct settings config_settings(const struct config *config, const struct user *
 const struct section *config_group_pool(const struct config *config, const char *pool);
 
 bool config_is_admin(const struct config *config, const struct identity *identity);
-bool config_admits(const struct config *config, const struct identity *identity);
+bool config_admits(const struct config *config, const struct identity *identity,
+                   struct failure *failure);
 bool config_is_member(const struct config *config, const struct identity *identity,
                       const char *pool);
 /* Whether the subject is the viewer's own business: to see by name, and to act on. */

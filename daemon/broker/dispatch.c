@@ -48,6 +48,9 @@ static bool attempt(struct session *session, const void *params)
 static bool check_caller(struct request *request)
 {
     const struct method *method = request->call.method;
+    /* A reload may have changed who is allowed since the connection was made. */
+    if (!config_admits(request->broker->config, &request->session->peer, request->failure))
+        return request_deny(request, "%s", request->failure->message);
     if (!request->session->greeted && method->id != METHOD_hello)
         return request_fail(request, ERROR_WRONG_STATE,
                             "the first request is [0, 1, \"hello\", [{\"version\": %d}]]",

@@ -40,11 +40,8 @@ static bool admit(const struct session *session, struct failure *failure)
 {
     const struct broker *broker = session->broker;
     const struct account *account = session->account;
-    if (!config_admits(broker->config, &session->peer))
-        return fail(failure, ERROR_PERMISSION_DENIED, "%s may not use this daemon: %s",
-                    account->user.name,
-                    geteuid() == 0 ? "an administrator can add you to `allow` in clcd.conf"
-                                   : "it serves only the user who started it");
+    if (!config_admits(broker->config, &session->peer, failure))
+        return false;
     uint64_t held = account->sessions + account->clients;
     uint64_t limit = account->settings.connections;
     if (limit != 0 && held > limit + SPARE_SESSIONS)

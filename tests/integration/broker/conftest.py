@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from harness import Daemon, build
 
-from .people import LAB_CONFIG
+from integration.broker.people import LAB_CONFIG
 
 
 @pytest.fixture(scope="session")

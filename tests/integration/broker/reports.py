@@ -1,12 +1,6 @@
 """Short forms of questions to the broker."""
 
 
-def fate(daemon, client):
-    """Waits for the client's connection to end, and returns the error that ended it."""
-    client.wait_closed()
-    return daemon.call("fate", **client.welcome)["error"]
-
-
 def pool_of(daemon, uid, name="default"):
     pools = daemon.call("status")["pools"]
     return next(pool for pool in pools if (pool["uid"], pool["pool"]) == (uid, name))

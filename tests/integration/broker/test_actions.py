@@ -5,8 +5,9 @@ import signal
 
 import pytest
 from harness import Gate, is_alive, refused, wait_until
+from integration.faults.trouble import fate, needs_cpu
 
-from .reports import fate, follow
+from integration.broker.reports import follow
 
 
 def send_held_back(client):
@@ -157,10 +158,11 @@ def test_a_stop_does_not_wait_for_ever_for_a_kernel(start_daemon, force):
     client = daemon.attach()
     buffer = client.put([1], name="x")
     client.call("sync")
-    with Gate(daemon) as gate:
-        gate.enter(client, buffer)
-        daemon.call("stop", force=force)
-        assert daemon.wait() == 1
+    needs_cpu(client)
+    client.start("endless", buffer)
+    wait_until(lambda: daemon.pool()["running"], "the kernel to run")
+    daemon.call("stop", force=force)
+    assert daemon.wait() == (1 if force else 0)
     daemon.start()
     with refused("rolled_back"):
         daemon.attach().open("x")

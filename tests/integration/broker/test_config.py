@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from harness import MIB, build, refused, wait_until
 
-from .reports import quota, reload
+from integration.broker.reports import quota, reload
 
 ME = os.geteuid()
 

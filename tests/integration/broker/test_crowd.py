@@ -2,7 +2,7 @@
 
 from harness import ints, wait_until
 
-from .people import ADMIN, ALICE, BOB, CAROL, needs_root
+from integration.broker.people import ADMIN, ALICE, BOB, CAROL, needs_root
 
 PEOPLE = (ALICE, BOB, CAROL, ADMIN)
 SOURCE = "kernel void advance(global int *x, int add) { x[get_global_id(0)] += add; }"

@@ -6,8 +6,8 @@ import signal
 import pytest
 from harness import MIB, RemoteError, refused, wait_until
 
-from .people import ALICE, BOB, needs_root
-from .reports import quota
+from integration.broker.people import ALICE, BOB, needs_root
+from integration.broker.reports import quota
 
 
 def fill(client, mebibytes, value, **params):
@@ -128,16 +128,18 @@ def test_another_pools_idle_buffer_makes_room_and_comes_back(start_daemon, secti
 def test_only_a_full_device_evicts_another_users_buffers(start_daemon, public):
     daemon = start_daemon(f"[device *]\nmemory = 16M\n[user {BOB.uid}]\nmemory = 8M\n", public)
     alice, bob = ALICE.attach(daemon), BOB.attach(daemon)
-    fill(alice, 10, 1, name="x")
+    fill(alice, 6, 1, name="x")
     fill(bob, 4, 2)
     with refused("quota_exceeded"):
         fill(bob, 5, 2)
+    fill(alice, 4, 1)
     assert alice.stat("x")["resident"]
     fill(bob, 4, 2)
     assert not alice.stat("x")["resident"]
     with refused("out_of_memory"):
-        fill(alice, 10, 1)
+        fill(alice, 5, 1)
     bob.close()
+    wait_until(lambda: quota(daemon, user=str(BOB.uid))["memory"][0]["used"] == 0)
     assert holds_only(alice, "x", 1)
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from harness import Daemon, build, refused
 
-from .people import ALICE, BOB, needs_root
-from .reports import follow, reload
+from integration.broker.people import ALICE, BOB, needs_root
+from integration.broker.reports import follow, reload
 
 
 class InstalledDaemon(Daemon):
@@ -29,6 +29,12 @@ class InstalledDaemon(Daemon):
     @property
     def command(self):
         return [self.program if word == build.CLCD else word for word in super().command]
+
+
+class BobsDaemon(InstalledDaemon):
+    def _answers(self):
+        with BOB.acting():
+            return super()._answers()
 
 
 def mailbox(path):
@@ -191,12 +197,11 @@ def test_four_capabilities_are_enough(public):
 
 @needs_root
 def test_a_users_own_daemon_serves_nobody_else(public):
-    identity = {"user": BOB.uid, "group": BOB.uid, "extra_groups": [], "cwd": "/"}
+    prefix = ["setpriv", f"--reuid={BOB.uid}", f"--regid={BOB.uid}", "--clear-groups"]
     environment = {**public, "POCL_CACHE_DIR": None, "HOME": "/nonexistent"}
-    with InstalledDaemon("", environment, start=False, **identity) as daemon:
+    with BobsDaemon("", environment, start=False, prefix=prefix, cwd="/") as daemon:
         os.chown(daemon.directory, BOB.uid, BOB.uid)
-        with BOB.acting():
-            daemon.start()
+        daemon.start()
         client = BOB.attach(daemon)
         assert client.get(client.put([1])) == [1]
         with pytest.raises(PermissionError):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 from harness import Gate, RemoteError, refused, wait_until
+from integration.faults.trouble import fate
 
-from .people import ADMIN, ALICE, BOB, CAROL, LAB, LAB_ACCOUNT, LAB_CONFIG, Person, needs_root
-from .reports import fate, follow, pool_of, quota, reload
+from integration.broker.people import ADMIN, ALICE, BOB, CAROL, LAB, LAB_ACCOUNT, LAB_CONFIG, Person, needs_root
+from integration.broker.reports import follow, pool_of, quota, reload
 
 pytestmark = needs_root
 
