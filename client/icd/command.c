@@ -26,10 +26,11 @@ cl_int command_check_range(cl_command_queue queue, cl_mem buffer, size_t offset,
     return error;
 }
 
+/* A destructor callback that is set after a transfer was enqueued may free the transfer's data. */
 static bool keeps(const struct command *command, cl_mem memory)
 {
     return memory && !(command->flags & COMMAND_BLOCKS) &&
-           ((command->flags & COMMAND_MAPS) || memory_is_watched(memory));
+           ((command->flags & (COMMAND_MAPS | COMMAND_TRANSFERS)) || memory_is_watched(memory));
 }
 
 /* Walks the objects that must outlive the command, from a cursor of 0 until NULL. */

@@ -78,13 +78,13 @@ cl_device_type device_type(cl_device_id device)
     return device_number(device, CL_DEVICE_TYPE);
 }
 
-unsigned device_native_version(cl_device_id device)
+bool device_allows_empty(cl_device_id device)
 {
     const char *text = device_text(device, CL_DEVICE_VERSION);
     char *rest;
     unsigned long major = strtoul(text + strcspn(text, " "), &rest, 10);
     unsigned long minor = *rest == '.' ? strtoul(rest + 1, NULL, 10) : 0;
-    return (unsigned)(major * 100 + minor * 10);
+    return major > 2 || (major == 2 && minor >= 1);
 }
 
 uint64_t device_memory(cl_device_id device)

@@ -24,8 +24,9 @@ uint64_t device_number(cl_device_id device, cl_device_info name);
 /* The driver's text; "" if it has none. */
 const char *device_text(cl_device_id device, cl_device_info name);
 cl_device_type device_type(cl_device_id device);
-/* The vendor's driver's version of OpenCL, such as 120 or 300. */
-unsigned device_native_version(cl_device_id device);
+/* Whether a launch, a read or a write of size 0 is legal. OpenCL 1.2 forbids them, but programs
+ * that were written on a later driver rely on them. */
+bool device_allows_empty(cl_device_id device);
 /* The device's memory, or the quota if that is less. */
 uint64_t device_memory(cl_device_id device);
 uint64_t device_max_allocation(cl_device_id device);

@@ -35,6 +35,7 @@ static cl_icd_dispatch table = {
     .clReleaseContext = context_release,
     .clGetContextInfo = context_query,
     .clCreateCommandQueue = queue_create,
+    .clCreateCommandQueueWithProperties = queue_create_from_list,
     .clRetainCommandQueue = queue_retain,
     .clReleaseCommandQueue = queue_release,
     .clGetCommandQueueInfo = queue_query,
@@ -140,6 +141,7 @@ static void *find_function(const char *name)
         {"clIcdGetPlatformIDsKHR", list_platforms},     {"clGetPlatformInfo", platform_query},
         {"clOpenNamedBufferCLCD", named_open},          {"clNameBufferCLCD", named_publish},
         {"clGetErrorMessageCLCD", named_error_message},
+{"clCreateCommandQueueWithPropertiesKHR", queue_create_from_list},
     };
     for (size_t i = 0; name && i < sizeof functions / sizeof *functions; i++) {
         if (strcmp(name, functions[i].name) == 0)

@@ -228,6 +228,14 @@ cl_int kernel_query(cl_kernel kernel, cl_kernel_info name, size_t capacity, void
     }
 }
 
+/* The daemon always has the information. As on PoCL, a program is refused it only if it gave options
+ * for its source and did not ask. The kernel's pin keeps those options as they are. */
+static bool hides_parameters(cl_program program)
+{
+    const char *options = program->result.options;
+    return program->source && options && !strstr(options, "-cl-kernel-arg-info");
+}
+
 cl_int kernel_query_parameter(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name,
                               size_t capacity, void *value, size_t *size)
 {
@@ -235,6 +243,8 @@ cl_int kernel_query_parameter(cl_kernel kernel, cl_uint index, cl_kernel_arg_inf
         return CL_INVALID_KERNEL;
     if (index >= kernel->info->parameter_count)
         return CL_INVALID_ARG_INDEX;
+    if (hides_parameters(kernel->program))
+        return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     struct question question = {capacity, value, size};
     const clcd_parameter_info *parameter = kernel->info->parameters[index];
     switch (name) {

@@ -32,8 +32,7 @@ static cl_int describe(cl_kernel kernel, struct range range, clcd_launch_options
     *options =
         (clcd_launch_options){.struct_size = sizeof *options, .dimensions = range.dimensions};
     for (cl_uint i = 0; i < range.dimensions; i++) {
-        /* OpenCL 2.1 made an empty range legal, and programs written on such a device use it. */
-        if (range.global[i] == 0 && device_native_version(kernel->program->context->device) < 210)
+        if (range.global[i] == 0 && !device_allows_empty(kernel->program->context->device))
             return CL_INVALID_GLOBAL_WORK_SIZE;
         options->global[i] = range.global[i];
         options->local[i] = range.local ? range.local[i] : 0;

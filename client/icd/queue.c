@@ -38,6 +38,16 @@ cl_command_queue queue_create(cl_context context, cl_device_id device,
     return outcome(queue, error, errcode_ret);
 }
 
+cl_command_queue queue_create_from_list(cl_context context, cl_device_id device,
+                                        const cl_queue_properties *list, cl_int *errcode_ret)
+{
+    bool has_flags = list && list[0] == CL_QUEUE_PROPERTIES;
+    const cl_queue_properties *rest = has_flags ? list + 2 : list;
+    if (rest && rest[0] != 0 && object_is(context, OBJECT_CONTEXT))
+        return outcome(NULL, CL_INVALID_VALUE, errcode_ret);
+    return queue_create(context, device, has_flags ? list[1] : 0, errcode_ret);
+}
+
 cl_int queue_retain(cl_command_queue queue)
 {
     return object_retain(queue, OBJECT_QUEUE, CL_INVALID_COMMAND_QUEUE);

@@ -44,6 +44,9 @@ clcd_status queue_add_straggler(cl_command_queue queue, clcd_event *event);
 clcd_status queue_gather(cl_command_queue queue);
 
 ENTRY(clCreateCommandQueue, queue_create);
+/* cl_khr_create_command_queue. It also fills OpenCL 2.0's slot, which many programs call without
+ * asking for the version, since the headers deprecate the older call. */
+ENTRY(clCreateCommandQueueWithProperties, queue_create_from_list);
 ENTRY(clRetainCommandQueue, queue_retain);
 ENTRY(clReleaseCommandQueue, queue_release);
 ENTRY(clGetCommandQueueInfo, queue_query);

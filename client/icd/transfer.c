@@ -7,12 +7,21 @@ enum {
     MAX_PATTERN = 128
 };
 
+static cl_int check_host_range(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size)
+{
+    cl_int error = command_check_memory(queue, buffer, memory_is_buffer);
+    if (error)
+        return error;
+    bool is_size = size > 0 || device_allows_empty(queue->context->device);
+    return is_size && box_range_fits(offset, size, buffer->size) ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
 cl_int transfer_read(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                      size_t size, void *data, cl_uint count, const cl_event *list, cl_event *event)
 {
     struct command command = {
         queue, CL_COMMAND_READ_BUFFER, {count, list}, event, .uses = {buffer}};
-    cl_int error = command_check_range(queue, buffer, offset, size);
+    cl_int error = check_host_range(queue, buffer, offset, size);
     if (!error)
         error = command_begin_read(&command, blocking, data);
     if (error)
@@ -27,7 +36,7 @@ cl_int transfer_write(cl_command_queue queue, cl_mem buffer, cl_bool blocking, s
 {
     struct command command = {
         queue, CL_COMMAND_WRITE_BUFFER, {count, list}, event, .uses = {buffer}};
-    cl_int error = command_check_range(queue, buffer, offset, size);
+    cl_int error = check_host_range(queue, buffer, offset, size);
     if (!error)
         error = command_begin_write(&command, blocking, data);
     if (error)

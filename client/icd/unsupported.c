@@ -29,8 +29,6 @@ CREATOR(cl_event, from_gl_sync, cl_context context, cl_GLsync sync)
 CREATOR(cl_mem, from_egl_image, cl_context context, CLeglDisplayKHR display, CLeglImageKHR image,
         cl_mem_flags flags, const cl_egl_image_properties_khr *properties)
 CREATOR(cl_event, from_egl_sync, cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display)
-CREATOR(cl_command_queue, queue_with_properties, cl_context context, cl_device_id device,
-        const cl_queue_properties *properties)
 CREATOR(cl_sampler, sampler_with_properties, cl_context context,
         const cl_sampler_properties *properties)
 CREATOR(cl_mem, buffer_with_properties, cl_context context, const cl_mem_properties *properties,
@@ -53,7 +51,6 @@ static void fill_creators(cl_icd_dispatch *table)
     table->clCreateEventFromGLsyncKHR = from_gl_sync;
     table->clCreateFromEGLImageKHR = from_egl_image;
     table->clCreateEventFromEGLSyncKHR = from_egl_sync;
-    table->clCreateCommandQueueWithProperties = queue_with_properties;
     table->clCreateSamplerWithProperties = sampler_with_properties;
     table->clCreateBufferWithProperties = buffer_with_properties;
     table->clCreateImageWithProperties = image_with_properties;
