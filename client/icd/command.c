@@ -109,10 +109,17 @@ static clcd_status fold(struct command *command, clcd_event **list)
 
 static clcd_status list_prerequisites(struct command *command)
 {
+    cl_context context = command->queue->context;
     clcd_event **list = command->long_list ? command->long_list : command->short_list;
     size_t count = 0;
-    for (; count < command->wait.count; count++)
-        list[count] = command->wait.events[count]->inner;
+    bool crosses_lanes = !queue_is_in_order(command->queue);
+    for (; count < command->wait.count; count++) {
+        cl_event event = command->wait.events[count];
+        list[count] = event->inner;
+        crosses_lanes |= event->queue && event->queue != command->queue;
+    }
+    if (crosses_lanes && !context->has_hidden_ends)
+        context->has_hidden_ends = true;
     if (command->barrier)
         list[count++] = command->barrier;
     command->options.after = list;

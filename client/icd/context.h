@@ -25,6 +25,9 @@ struct _cl_context {
     size_t property_count;
     /* User events without a status. While there are none, no command can wait for ever. */
     atomic_uint open_gates;
+    /* A wait tells libclcd of the earlier commands in its own lane only, and only if it succeeds.
+     * This is set once a command has waited for another lane, or a user event has failed. */
+    atomic_bool has_hidden_ends;
     _Atomic(struct format_list *) formats[CONTEXT_IMAGE_KINDS]; /* fetched on first need */
 };
 

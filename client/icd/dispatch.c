@@ -138,10 +138,12 @@ static void *find_function(const char *name)
         const char *name;
         void *function;
     } functions[] = {
-        {"clIcdGetPlatformIDsKHR", list_platforms},     {"clGetPlatformInfo", platform_query},
-        {"clOpenNamedBufferCLCD", named_open},          {"clNameBufferCLCD", named_publish},
+        {"clIcdGetPlatformIDsKHR", list_platforms},
+        {"clGetPlatformInfo", platform_query},
+        {"clOpenNamedBufferCLCD", named_open},
+        {"clNameBufferCLCD", named_publish},
         {"clGetErrorMessageCLCD", named_error_message},
-{"clCreateCommandQueueWithPropertiesKHR", queue_create_from_list},
+        {"clCreateCommandQueueWithPropertiesKHR", queue_create_from_list},
     };
     for (size_t i = 0; name && i < sizeof functions / sizeof *functions; i++) {
         if (strcmp(name, functions[i].name) == 0)

@@ -69,6 +69,8 @@ cl_int event_set_status(cl_event event, cl_int status)
         return CL_INVALID_VALUE;
     /* A thread that sees the new status may release the event before this call is over. */
     object_ref(event);
+    if (status < CL_COMPLETE)
+        event->context->has_hidden_ends = true;
     cl_int error = CL_INVALID_OPERATION;
     if (atomic_compare_exchange_strong(&event->status, &(cl_int){CL_SUBMITTED}, status)) {
         error = context_result(event->context, clcd_event_signal(event->inner, status));
@@ -115,12 +117,26 @@ static cl_int advance(cl_event event, clcd_status news)
     return status;
 }
 
+/* The first look only asks the daemon to report. If the application may know better already, from
+ * a command that waited for this one, any round trip brings that report in. */
+static clcd_status look(cl_event event)
+{
+    cl_context context = event->context;
+    clcd_status news = clcd_event_status(event->inner);
+    if (news == CLCD_PENDING && !event->is_watched && context->has_hidden_ends) {
+        clcd_memory_usage(context->connection, &(clcd_usage){.struct_size = sizeof(clcd_usage)});
+        news = clcd_event_status(event->inner);
+    }
+    event->is_watched = true;
+    return news;
+}
+
 static cl_int current_status(cl_event event)
 {
     cl_int known = event->status;
     if (known <= CL_COMPLETE || !event->queue)
         return known;
-    return advance(event, clcd_event_status(event->inner));
+    return advance(event, look(event));
 }
 
 cl_int event_wait(cl_uint count, const cl_event *list)

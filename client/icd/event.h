@@ -11,7 +11,8 @@ struct _cl_event {
     clcd_event *inner;
     cl_command_type type;
     bool profiled;
-    _Atomic cl_int status; /* the last that was seen; it only falls */
+    atomic_bool is_watched; /* the daemon tells of its end before it tells of any consequence */
+    _Atomic cl_int status;  /* the last that was seen; it only falls */
 };
 
 /* An event for a command that is about to be enqueued; NULL without memory. */

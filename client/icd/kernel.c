@@ -228,8 +228,8 @@ cl_int kernel_query(cl_kernel kernel, cl_kernel_info name, size_t capacity, void
     }
 }
 
-/* The daemon always has the information. As on PoCL, a program is refused it only if it gave options
- * for its source and did not ask. The kernel's pin keeps those options as they are. */
+/* The daemon always has the information. As on PoCL, a program is refused it only if it gave
+ * options for its source and did not ask. The kernel's pin keeps those options as they are. */
 static bool hides_parameters(cl_program program)
 {
     const char *options = program->result.options;

@@ -111,6 +111,19 @@ Test(callbacks, destructors_wait_for_sub_buffers_and_commands)
     await_value(&destructions, 212);
 }
 
+Test(callbacks, a_late_destructor_waits_for_a_transfer)
+{
+    cl_mem buffer = make_buffer(0);
+    cl_event gate = make_gate();
+    static const cl_int data[ITEMS];
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, data, 1, &gate, NULL));
+    CHECK(clSetMemObjectDestructorCallback(buffer, append_one, NULL));
+    CHECK(clReleaseMemObject(buffer));
+    cr_assert_eq(destructions, 0);
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    await_value(&destructions, 1);
+}
+
 static size_t count_threads(void)
 {
     DIR *tasks = opendir("/proc/self/task");

@@ -98,6 +98,35 @@ Test(memory, the_layers_of_a_1d_array_are_a_slice_apart)
     cr_assert_str_eq(host, "ab..xx..xx..");
 }
 
+Test(memory, images_that_cannot_be_made_say_why)
+{
+    static const struct {
+        cl_image_format format;
+        cl_image_desc description;
+        cl_int error;
+    } cases[] = {
+        {{CL_RGBA, CL_FLOAT},
+         {CL_MEM_OBJECT_IMAGE2D, 1 << 30, .image_height = 2},
+         CL_INVALID_IMAGE_SIZE},
+        {{CL_RGBA, CL_FLOAT}, {CL_MEM_OBJECT_IMAGE3D, 2, .image_height = 2}, CL_INVALID_IMAGE_SIZE},
+        {{CL_RGBA, CL_FLOAT},
+         {CL_MEM_OBJECT_IMAGE1D, 2, .image_row_pitch = 32},
+         CL_INVALID_IMAGE_DESCRIPTOR},
+        {{CL_RGBA, CL_FLOAT},
+         {CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 2},
+         CL_INVALID_IMAGE_DESCRIPTOR},
+        {{CL_BGRA, CL_FLOAT},
+         {CL_MEM_OBJECT_IMAGE1D, .image_width = 2},
+         CL_INVALID_IMAGE_FORMAT_DESCRIPTOR},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        cl_int error;
+        cr_assert_null(
+            clCreateImage(context, 0, &cases[i].format, &cases[i].description, NULL, &error));
+        cr_assert_eq(error, cases[i].error, "case %zu: %d", i, error);
+    }
+}
+
 Test(memory, overlap_is_judged_byte_by_byte)
 {
     cl_mem buffer = make_buffer(0);

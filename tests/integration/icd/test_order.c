@@ -240,3 +240,53 @@ Test(order, threads_share_queues)
         cr_assert_null(failed);
     }
 }
+
+Test(order, what_was_waited_for_is_seen_to_be_complete)
+{
+    cl_command_queue profiled = make_queue(CL_QUEUE_PROFILING_ENABLE);
+    cl_mem buffer = make_buffer(0);
+    for (cl_int round = 0; round < 20; round++) {
+        cl_event first;
+        cl_event second;
+        cl_ulong end;
+        fill(profiled, buffer, round, NULL, &first);
+        fill(profiled, buffer, round, NULL, &second);
+        fill(queue, buffer, round, second, NULL);
+        CHECK(clFinish(queue));
+        cr_assert_eq(status_of(first), CL_COMPLETE);
+        CHECK(clGetEventProfilingInfo(second, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
+    }
+}
+
+Test(order, a_later_failure_does_not_hide_a_success)
+{
+    cl_mem buffer = make_buffer(0);
+    for (cl_int round = 0; round < 20; round++) {
+        cl_event gate = make_gate();
+        cl_event done;
+        fill(queue, buffer, round, NULL, &done);
+        fill(queue, buffer, -1, gate, NULL);
+        CHECK(clSetUserEventStatus(gate, -1));
+        CHECK(clFinish(queue));
+        cr_assert_eq(status_of(done), CL_COMPLETE);
+    }
+}
+
+Test(order, a_queue_can_be_made_from_a_list)
+{
+    __typeof__(clCreateCommandQueueWithProperties) *create =
+        clGetExtensionFunctionAddressForPlatform(platform, "clCreateCommandQueueWithPropertiesKHR");
+    cr_assert_not_null(create);
+    cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+    cl_command_queue_properties properties;
+    CHECK(clGetCommandQueueInfo(create(context, device, list, NULL), CL_QUEUE_PROPERTIES,
+                                sizeof properties, &properties, NULL));
+    cr_assert_eq(properties, CL_QUEUE_PROFILING_ENABLE);
+    CHECK(clFinish(clCreateCommandQueueWithProperties(context, device, NULL, NULL)));
+    cl_int error;
+    list[1] = CL_QUEUE_ON_DEVICE;
+    cr_assert_null(create(context, device, list, &error));
+    ASSERT_CL(CL_INVALID_VALUE, error);
+    cr_assert_null(create(context, device, (cl_queue_properties[]){CL_QUEUE_SIZE, 4, 0}, &error));
+    ASSERT_CL(CL_INVALID_VALUE, error);
+}

@@ -69,6 +69,10 @@ Test(programs, includes_start_from_the_callers_directory)
     write_header("#define V 1\n");
     CHECK(clBuildProgram(program, 0, NULL, "-I.", NULL, NULL));
     assert_stores(program, 1);
+    cl_kernel kernel = clCreateKernel(program, "run", NULL);
+    ASSERT_CL(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+              clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL, &(size_t){0}));
+    CHECK(clReleaseKernel(kernel));
     write_header("#define V 2\n");
     CHECK(clBuildProgram(program, 0, NULL, "-I.", NULL, NULL));
     assert_stores(program, 2);
@@ -114,7 +118,10 @@ Test(programs, objects_and_libraries_link)
     assert_stores(linked, 42);
     linked = clLinkProgram(context, 0, NULL, NULL, 1, &caller, NULL, NULL, &error);
     ASSERT_CL(CL_LINK_PROGRAM_FAILURE, error);
-    assert_logged(linked, "value");
+    cl_build_status status;
+    CHECK(clGetProgramBuildInfo(linked, device, CL_PROGRAM_BUILD_STATUS, sizeof status, &status,
+                                NULL));
+    cr_assert_eq(status, CL_BUILD_ERROR);
 }
 
 Test(programs, a_binary_runs_again_unless_it_is_damaged)

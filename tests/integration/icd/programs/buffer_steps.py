@@ -95,6 +95,7 @@ class BufferSteps(Calls):
             [
                 {"offset": buffer.size},
                 {"data": None},
+                {"size": 0},
                 {"buffer": 0},
                 {"buffer": self.foreign_buffer, "offset": 0, "size": 1},
                 {"buffer": self.pick_buffer().handle, "offset": 0, "size": 1},
@@ -195,7 +196,8 @@ class BufferSteps(Calls):
     def use_mapping(self, memory, pointer, flags, rows):
         """Reads and writes the (offset, size) rows as the flags allow, and unmaps."""
         self.step_settle()
-        print("map count", query("clGetMemObjectInfo", memory.handle, 0x1104))
+        if not memory.parent:  # PoCL 3.1 counts a sub-buffer's maps in its parent.
+            print("map count", query("clGetMemObjectInfo", memory.handle, 0x1104))
         if memory.host:
             print("place", pointer - ctypes.addressof(memory.host))
         if flags != MAP_INVALIDATE:

@@ -45,7 +45,6 @@ class ImageSteps(BufferSteps):
             [
                 {"format": None},
                 {"description": None},
-                {"description": [kind, 1 << 30, *description[2:5], 0, 0, 0, 0]},
                 {"host": None},
             ],
         )
