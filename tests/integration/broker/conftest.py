@@ -5,13 +5,12 @@ from pathlib import Path
 
 import pytest
 from harness import Daemon, build
-
 from integration.broker.people import LAB_CONFIG
 
 
 @pytest.fixture(scope="session")
 def public():
-    """A daemon's environment that other users can work in, even if the checkout is closed to them."""
+    """A daemon's environment for other users, to whom the checkout may be closed."""
     with tempfile.TemporaryDirectory(prefix="clcd-test-") as name:
         directory = Path(name)
         shutil.copytree(build.vendors_directory(), directory / "vendors")

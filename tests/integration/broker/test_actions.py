@@ -5,9 +5,8 @@ import signal
 
 import pytest
 from harness import Gate, is_alive, refused, wait_until
-from integration.faults.trouble import fate, needs_cpu
-
 from integration.broker.reports import follow
+from integration.faults.trouble import fate, needs_cpu
 
 
 def send_held_back(client):

@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 from harness import MIB, build, refused, wait_until
-
 from integration.broker.reports import quota, reload
 
 ME = os.geteuid()

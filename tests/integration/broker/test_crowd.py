@@ -1,7 +1,6 @@
 """256 clients of four users at once."""
 
 from harness import ints, wait_until
-
 from integration.broker.people import ADMIN, ALICE, BOB, CAROL, needs_root
 
 PEOPLE = (ALICE, BOB, CAROL, ADMIN)

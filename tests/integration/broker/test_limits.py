@@ -5,7 +5,6 @@ import signal
 
 import pytest
 from harness import MIB, RemoteError, refused, wait_until
-
 from integration.broker.people import ALICE, BOB, needs_root
 from integration.broker.reports import quota
 

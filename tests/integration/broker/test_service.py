@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import Daemon, build, refused
-
-from integration.broker.people import ALICE, BOB, needs_root
+from integration.broker.people import ALICE, BOB, LAB, needs_root
 from integration.broker.reports import follow, reload
 
 
@@ -20,7 +19,8 @@ class InstalledDaemon(Daemon):
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
         self.program, self.worker = (
-            self.directory / path.relative_to(build.DIRECTORY) for path in (build.CLCD, build.WORKER)
+            self.directory / path.relative_to(build.DIRECTORY)
+            for path in (build.CLCD, build.WORKER)
         )
         for source, target in ((build.CLCD, self.program), (build.WORKER, self.worker)):
             target.parent.mkdir(parents=True)
@@ -35,6 +35,13 @@ class BobsDaemon(InstalledDaemon):
     def _answers(self):
         with BOB.acting():
             return super()._answers()
+
+
+def with_own_mounts(script, argument):
+    """A daemon's prefix that runs the script in a mount namespace, with `argument` as $0."""
+    if subprocess.run(["unshare", "--mount", "true"], check=False).returncode != 0:
+        pytest.skip("mounts of its own need root")
+    return ["unshare", "--mount", "sh", "-ec", script, argument]
 
 
 def mailbox(path):
@@ -92,16 +99,13 @@ def test_systemd_hears_of_readiness_life_reloads_and_the_end(start_daemon):
     assert daemon.wait() == 0
 
 
-@needs_root
 def test_the_journal_gets_fields_and_users_text_stays_text(start_daemon):
-    if subprocess.run(["unshare", "--mount", "true"], check=False).returncode != 0:
-        pytest.skip("a journal of its own needs a mount namespace")
     script = 'mount --bind "$0" /run && JOURNAL_STREAM=$(stat -Lc %d:%i /proc/$$/fd/2) exec "$@"'
     with tempfile.TemporaryDirectory(prefix="clcd-test-") as name:
         run = Path(name)
         (run / "systemd/journal").mkdir(parents=True)
         with mailbox(run / "systemd/journal/socket") as journal:
-            daemon = start_daemon(prefix=["unshare", "--mount", "sh", "-c", script, run])
+            daemon = start_daemon(prefix=with_own_mounts(script, run))
             daemon.attach(pool="100%s é")
             fields = receive_until(journal, "CLCD_EVENT=worker_started")
             pid = daemon.pool("100%s é")["pid"]
@@ -195,6 +199,16 @@ def test_four_capabilities_are_enough(public):
         assert not (daemon.state / user).exists()
 
 
+def test_facts_tell_whose_worker_can_open_a_gpus_file(start_daemon, public):
+    script = """mount -t tmpfs none /dev; mkdir /dev/dri; : >/dev/null; : >/dev/dri/renderD128
+        chmod 666 /dev/null; chmod 660 /dev/dri/*; chgrp "$0" /dev/dri/*; exec "$@" """
+    daemon = start_daemon(environment=public, prefix=with_own_mounts(script, str(LAB)))
+    for person, is_member in ((ALICE, True), (BOB, False)):
+        (node,) = person.call(daemon, "facts")["nodes"]
+        assert (node["path"], node["group"]) == ("/dev/dri/renderD128", str(LAB))
+        assert node["permitted"] == node["opens"] == is_member
+
+
 @needs_root
 def test_a_users_own_daemon_serves_nobody_else(public):
     prefix = ["setpriv", f"--reuid={BOB.uid}", f"--regid={BOB.uid}", "--clear-groups"]
@@ -241,5 +255,7 @@ def test_systemd_finds_no_fault_in_the_units(analyze, scope):
 
 
 def test_the_system_unit_stays_hardened(analyze):
-    status, output = analyze("system", "security", "--offline=yes", "--threshold=40", "./clcd.service")
+    status, output = analyze(
+        "system", "security", "--offline=yes", "--threshold=40", "./clcd.service"
+    )
     assert status == 0, output

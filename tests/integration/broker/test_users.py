@@ -7,10 +7,19 @@ from pathlib import Path
 
 import pytest
 from harness import Gate, RemoteError, refused, wait_until
-from integration.faults.trouble import fate
-
-from integration.broker.people import ADMIN, ALICE, BOB, CAROL, LAB, LAB_ACCOUNT, LAB_CONFIG, Person, needs_root
+from integration.broker.people import (
+    ADMIN,
+    ALICE,
+    BOB,
+    CAROL,
+    LAB,
+    LAB_ACCOUNT,
+    LAB_CONFIG,
+    Person,
+    needs_root,
+)
 from integration.broker.reports import follow, pool_of, quota, reload
+from integration.faults.trouble import fate
 
 pytestmark = needs_root
 
@@ -213,7 +222,11 @@ def test_work_in_a_group_pool_counts_for_the_member_who_sent_it(lab):
     with Gate(lab, "@lab") as gate:
         event = gate.enter(carol, carol.create(1))
         running = [
-            [work["kernels"] for pool in person.call(lab, "status")["pools"] for work in pool["running"]]
+            [
+                work["kernels"]
+                for pool in person.call(lab, "status")["pools"]
+                for work in pool["running"]
+            ]
             for person in (ALICE, BOB)
         ]
         assert running == [["gated"], [""]]
