@@ -14,3 +14,6 @@ test_support = declare_dependency(
   include_directories: root_include,
   dependencies: [criterion, libclcd],
 )
+
+# For a test(), with the executable as its first argument.
+with_daemon = find_program('with_daemon.py')

@@ -39,7 +39,7 @@ static const char *log_tail(const struct test_daemon *daemon)
     return text;
 }
 
-static void prepare_environment(const struct test_daemon *daemon)
+static void prepare_environment(const char *socket)
 {
     static const char *const steering[] = {"CLCD_DEVICE",  "CLCD_POOL",  "CLCD_PRIORITY",
                                            "CLCD_TIMEOUT", "CLCD_LEASE", "OCL_ICD_FILENAMES"};
@@ -51,7 +51,7 @@ static void prepare_environment(const struct test_daemon *daemon)
     snprintf(directory, sizeof directory, "%s/", vendors ? vendors : TEST_VENDORS);
     setenv("OCL_ICD_VENDORS", directory, 1);
     setenv("POCL_CACHE_DIR", TEST_POCL_CACHE, 0);
-    setenv("CLCD_SOCKET", daemon->socket, 1);
+    setenv("CLCD_SOCKET", socket, 1);
 }
 
 static _Noreturn void become_daemon(const struct test_daemon *daemon, pid_t parent)
@@ -102,7 +102,7 @@ void test_daemon_init(struct test_daemon *daemon, const char *config)
     snprintf(daemon->log, sizeof daemon->log, "%s/log", daemon->directory);
     FILE *file = fopen(daemon->config, "we");
     cr_assert(file && fputs(config ? config : "", file) >= 0 && fclose(file) == 0);
-    prepare_environment(daemon);
+    prepare_environment(daemon->socket);
     test_daemon_start(daemon);
 }
 
@@ -143,9 +143,26 @@ void test_setup(void)
     ASSERT_OK(clcd_connect(NULL, &test_connection));
 }
 
+void test_setup_shared(void)
+{
+    const char *socket = getenv("CLCD_TEST_SHARED_SOCKET");
+    if (!socket) {
+        test_setup();
+        return;
+    }
+    clcd_buffer_list *list;
+    prepare_environment(socket);
+    ASSERT_OK(clcd_connect(NULL, &test_connection));
+    ASSERT_OK(clcd_list(test_connection, &list));
+    for (size_t i = 0; i < clcd_buffer_list_count(list); i++)
+        ASSERT_OK(clcd_remove(test_connection, clcd_buffer_list_at(list, i)->name));
+    clcd_buffer_list_release(list);
+}
+
 void test_teardown(void)
 {
     clcd_disconnect(test_connection);
     test_connection = NULL;
-    test_daemon_deinit(&test_daemon);
+    if (test_daemon.directory[0])
+        test_daemon_deinit(&test_daemon);
 }

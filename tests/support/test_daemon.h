@@ -37,6 +37,9 @@ void test_daemon_start(struct test_daemon *daemon);
 extern struct test_daemon test_daemon;
 extern clcd_connection *test_connection;
 void test_setup(void);
+/* The same, but under with_daemon.py it uses that daemon, after removing the default pool's named
+ * buffers, and `test_daemon` stays empty. */
+void test_setup_shared(void);
 void test_teardown(void);
 
 /* Each evaluates `call` once, and shows the library's message if the status is another. */

@@ -4,7 +4,8 @@
 #include "tests/support/test_daemon.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
-#define SUITE(name) TestSuite(name, .init = test_setup, .fini = fixture_teardown, .timeout = 120)
+#define SUITE(name) \
+    TestSuite(name, .init = test_setup_shared, .fini = fixture_teardown, .timeout = 120)
 
 /* The call fails with that status, and with a message that contains `part`. */
 #define ASSERT_REFUSED(status, part, call) \

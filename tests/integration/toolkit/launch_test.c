@@ -1,5 +1,6 @@
 /* Builds, arguments and work sizes. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "tests/integration/toolkit/fixture.h"
 
@@ -136,7 +137,7 @@ Test(launch, a_build_takes_options_and_reports_its_log_and_duration)
     char source[200];
     snprintf(source, sizeof source,
              "#warning mind the gap\nkernel void set(global int *x) { *x = VALUE + 0 * %d; }",
-             (int)test_daemon.pid);
+             (int)getpid());
     ASSERT_OK(clcd_build(test_connection, source, "-DVALUE=42 -cl-fast-relaxed-math", &program));
     cr_assert(strstr(clcd_program_about(program)->log, "mind the gap"));
     cr_assert_gt(clcd_program_about(program)->duration_ns, 0);

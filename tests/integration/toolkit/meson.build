@@ -10,16 +10,17 @@ foreach area, sources : {
     'typed_test.c',
   ],
 }
+  program = executable(
+    area + '-tests',
+    sources,
+    'fixture.c',
+    dependencies: [test_support, threads, libm],
+    implicit_include_directories: false,
+  )
   test(
     area,
-    executable(
-      area + '-tests',
-      sources,
-      'fixture.c',
-      dependencies: [test_support, threads, libm],
-      implicit_include_directories: false,
-    ),
-    args: criterion_arguments,
+    with_daemon,
+    args: [program, criterion_arguments],
     env: test_environment,
     suite: 'toolkit',
     timeout: 600,

@@ -6,7 +6,7 @@ static clcd_mirror *mirror;
 
 static void setup(void)
 {
-    test_setup();
+    test_setup_shared();
     ASSERT_OK(clcd_mirror_create(test_connection, CLCD_INT, &mirror));
 }
 

@@ -115,7 +115,9 @@ Test(sharing, threads_of_one_connection_get_their_own_results)
     }
 }
 
-Test(sharing, scratch_memory_is_reused_and_ends_with_the_connection)
+/* In a daemon of its own, where no earlier test's memory is still on its way back. */
+Test(scratch, it_is_reused_and_ends_with_the_connection, .init = test_setup,
+     .fini = fixture_teardown, .timeout = 120)
 {
     clcd_usage first = {.struct_size = sizeof first};
     clcd_usage later = first;

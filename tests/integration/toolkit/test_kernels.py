@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-
 from harness import build
 
 SOURCE = (build.SOURCE / "kernels/reduce.cl").read_text()
@@ -81,7 +80,7 @@ def check_against_numpy(reducer, tolerance):
         assert extremes[:, 0].tolist() == array.min(0).tolist()
         assert extremes[:, 1].tolist() == array.max(0).tolist()
         sums = reducer.summaries("sum", array, groups)[:, 2:].tolist()
-        for (head, rest), column in zip(sums, array.T.tolist()):
+        for (head, rest), column in zip(sums, array.T.tolist(), strict=True):
             if dtype.kind == "f":
                 error = abs(head + rest - math.fsum(column))
                 assert error <= tolerance * math.fsum(map(abs, column))

@@ -73,23 +73,26 @@ Test(typed, vectors_lie_where_a_kernel_expects_them)
 {
     static clcd_number numbers[FIXTURE_MOST * 16];
     static int32_t last[FIXTURE_MOST];
+    const char *source =
+        "#define LAST(n, part) kernel void last##n(global const short##n *in, global int *out)"
+        "{ out[get_global_id(0)] = in[get_global_id(0)].part; }\n"
+        "LAST(2, s1) LAST(3, s2) LAST(4, s3) LAST(8, s7) LAST(16, sf)";
     const unsigned widths[] = {2, 3, 4, 8, 16};
     for (size_t i = 0; i < LENGTH(numbers); i++)
         numbers[i] = clcd_int((int16_t)random_bits());
     for (size_t i = 0; i < LENGTH(widths); i++) {
         unsigned width = widths[i];
         uint64_t count = fixture_sizes[(i + 1) % LENGTH(fixture_sizes)];
-        char source[200];
-        snprintf(source, sizeof source,
-                 "kernel void last(global const short%u *in, global int *out)"
-                 "{ out[get_global_id(0)] = in[get_global_id(0)].s%x; }",
-                 width, width - 1);
+        char name[16];
+        clcd_kernel *kernel;
+        snprintf(name, sizeof name, "last%u", width);
+        ASSERT_OK(clcd_kernel_build(test_connection, source, name, &kernel));
         clcd_buffer *in = fixture_buffer(NULL, CLCD_VECTOR(CLCD_SHORT, width), count, NULL);
         clcd_buffer *out = fixture_buffer(NULL, CLCD_INT, count, NULL);
         cr_assert_eq(clcd_buffer_size(in), count * 2 * (width == 3 ? 4 : width));
         ASSERT_OK(clcd_write_numbers(in, 0, numbers, count * width));
-        ASSERT_OK(clcd_run(fixture_kernel(test_connection, source), count,
-                           CLCD_ARGS(clcd_arg_buffer(in), clcd_arg_buffer(out))));
+        ASSERT_OK(clcd_run(kernel, count, CLCD_ARGS(clcd_arg_buffer(in), clcd_arg_buffer(out))));
+        clcd_kernel_release(kernel);
         for (size_t j = 0; j < count; j++)
             last[j] = (int32_t)numbers[j * width + width - 1].as.i;
         assert_holds(out, last, count * sizeof *last);
