@@ -21,11 +21,11 @@ struct clcd_value {
     char text[];
 };
 
-static clcd_value *value_new(clcd_value prototype)
+static clcd_value *value_new(const clcd_value *prototype)
 {
     clcd_value *value = malloc(sizeof *value);
     if (value)
-        *value = prototype;
+        *value = *prototype;
     return value;
 }
 
@@ -43,33 +43,33 @@ static clcd_value *string_new(clcd_value_kind kind, struct span text)
 
 clcd_value *clcd_value_new_map(void)
 {
-    return value_new((clcd_value){.kind = CLCD_VALUE_MAP});
+    return value_new(&(clcd_value){.kind = CLCD_VALUE_MAP});
 }
 
 clcd_value *clcd_value_new_array(void)
 {
-    return value_new((clcd_value){.kind = CLCD_VALUE_ARRAY});
+    return value_new(&(clcd_value){.kind = CLCD_VALUE_ARRAY});
 }
 
 clcd_value *clcd_value_new_bool(bool value)
 {
-    return value_new((clcd_value){.kind = CLCD_VALUE_BOOL, .as.boolean = value});
+    return value_new(&(clcd_value){.kind = CLCD_VALUE_BOOL, .as.boolean = value});
 }
 
 clcd_value *clcd_value_new_int(int64_t value)
 {
     return value_new(
-        (clcd_value){.kind = value < 0 ? CLCD_VALUE_INT : CLCD_VALUE_UINT, .as.i = value});
+        &(clcd_value){.kind = value < 0 ? CLCD_VALUE_INT : CLCD_VALUE_UINT, .as.i = value});
 }
 
 clcd_value *clcd_value_new_uint(uint64_t value)
 {
-    return value_new((clcd_value){.kind = CLCD_VALUE_UINT, .as.u = value});
+    return value_new(&(clcd_value){.kind = CLCD_VALUE_UINT, .as.u = value});
 }
 
 clcd_value *clcd_value_new_float(double value)
 {
-    return value_new((clcd_value){.kind = CLCD_VALUE_FLOAT, .as.f = value});
+    return value_new(&(clcd_value){.kind = CLCD_VALUE_FLOAT, .as.f = value});
 }
 
 clcd_value *value_from_span(struct span text)
@@ -79,7 +79,7 @@ clcd_value *value_from_span(struct span text)
 
 clcd_value *clcd_value_new_text(const char *text)
 {
-    return text ? value_from_span(span_of(text)) : value_new((clcd_value){.kind = CLCD_VALUE_NIL});
+    return text ? value_from_span(span_of(text)) : value_new(&(clcd_value){.kind = CLCD_VALUE_NIL});
 }
 
 clcd_value *clcd_value_new_bytes(const void *data, size_t size)

@@ -78,10 +78,6 @@ void run_on_each_transport(void (*body)(struct client *))
         client_deinit(&client);
         cr_assert_eq(descriptor_count(), descriptors);
         cr_assert_eq(shared_mapping_count(), mappings);
-        if (clcd_connection_status(test_connection) != CLCD_OK) {
-            clcd_disconnect(test_connection);
-            ASSERT_OK(clcd_connect(NULL, &test_connection));
-        }
         while (memory_used() > 0)
             usleep(POLL_MICROSECONDS);
     }

@@ -187,6 +187,8 @@ static void *echoer_run(void *context)
 TRANSPORT_TEST(progress, threads_of_one_connection_get_their_own_data)
 {
     struct echoer echoers[4];
+    /* On a machine with few cores, copies would get no helpers. */
+    setenv("CLCD_COPY_THREADS", "3", 1);
     ASSERT_OK(clcd_start_thread(client->connection));
     for (size_t i = 0; i < LENGTH(echoers); i++) {
         struct echoer *echoer = &echoers[i];

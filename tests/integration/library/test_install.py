@@ -64,7 +64,9 @@ def test_the_libraries_export_what_the_headers_declare_and_nothing_else(prefix):
     assert len(declared) > 100
 
     def symbols(*arguments):
-        return set(re.findall(r"^\w+ [^A] (\S+)$", output("nm", "--defined-only", *arguments), re.M))
+        return set(
+            re.findall(r"^\w+ [^A] (\S+)$", output("nm", "--defined-only", *arguments), re.M)
+        )
 
     shared = prefix / "lib/libclcd.so"
     assert symbols("--dynamic", shared) == {f"{name}@@CLCD_0.1" for name in declared}
