@@ -6,6 +6,9 @@
 #define ROUND_LIMIT 3
 /* Evicting writes to the disk. */
 #define EVICTION_PATIENCE_FACTOR 6
+/* Buffers that are in use may be idle a moment later, so pools at work are asked again. */
+#define WORK_PATIENCE_DIVISOR 5
+#define WORK_INTERVAL (10 * MILLISECOND)
 
 struct claim {
     struct pool *pool;
@@ -119,6 +122,37 @@ static bool reclaim_buffers(const struct claim *claim)
     return !is_stuck(largest);
 }
 
+static bool has_worked_since(struct pool *pool, uint64_t time)
+{
+    struct worker *worker = pool->worker;
+    uint64_t busy_ns = page_busy_time(worker->page);
+    bool works = busy_ns != worker->busy_ns;
+    LIST_EACH (node, &pool->clients) {
+        const struct status_client *slot = client_slot(CLIENT_OF(node), worker);
+        works |= slot && slot->queued > 0;
+    }
+    worker->busy_ns = busy_ns;
+    if (works)
+        worker->worked_at = clock_now();
+    return worker->worked_at >= time;
+}
+
+static bool may_become_idle(const struct claim *claim)
+{
+    const struct reservation *reservation = claim->reservation;
+    struct broker *broker = claim->pool->broker;
+    uint64_t patience = broker->config->daemon.reclaim_timeout / WORK_PATIENCE_DIVISOR;
+    bool hope = false;
+    LIST_EACH (node, &broker->pools) {
+        struct pool *other = POOL_OF(node);
+        if (is_in_the_way(claim, other) && other->worker->page->buffers > 0 &&
+            !is_stuck(other->worker))
+            hope |= has_worked_since(other, reservation->since);
+    }
+    return hope && reservation->asked.evict &&
+           !broker_has_reached(broker, quantity_deadline(reservation->began_at, patience));
+}
+
 static bool make_room(const struct claim *claim)
 {
     struct reservation *reservation = claim->reservation;
@@ -126,10 +160,16 @@ static bool make_room(const struct claim *claim)
         if (reservation->round > 0 &&
             (reclaim_slack(claim) || (reservation->asked.evict && reclaim_buffers(claim))))
             return true;
-        if (reservation->round == (reservation->asked.device_full ? 1 : ROUND_LIMIT) ||
-            (reservation->round > 0 && claim->pool->device->granted_at < reservation->since))
+        bool exhausted =
+            reservation->round >= (reservation->asked.device_full ? 1 : ROUND_LIMIT) ||
+            (reservation->round > 0 && claim->pool->device->granted_at < reservation->since);
+        if (exhausted && !may_become_idle(claim))
             return false;
-        reservation->round++;
+        if (exhausted &&
+            !broker_has_reached(claim->pool->broker, reservation->since + WORK_INTERVAL))
+            return true;
+        if (reservation->round++ == 0)
+            reservation->began_at = clock_now();
         reservation->ticket = claim->pool->broker->serial;
         reservation->since = clock_now();
     }

@@ -6,6 +6,19 @@
 #define REST_DIVISOR 10
 #define LEASE_OF(node) CONTAINER_OF(node, struct lease, link)
 
+/* A user has one lease in each turn, so that many of one user's do not keep another waiting. */
+static void join_line(struct list *line, struct lease *lease)
+{
+    struct list *next = line;
+    LIST_EACH (node, line) {
+        if (node == line->next || LEASE_OF(node)->owner.uid.value == lease->owner.uid.value)
+            lease->turn = LEASE_OF(node)->turn + 1;
+    }
+    while (next->previous != line && LEASE_OF(next->previous)->turn > lease->turn)
+        next = next->previous;
+    list_append(next, &lease->link);
+}
+
 struct lease *lease_new(struct device *device, const struct subject *owner,
                         struct connection *connection, uint64_t duration)
 {
@@ -21,7 +34,7 @@ struct lease *lease_new(struct device *device, const struct subject *owner,
         .patience = duration,
     };
     lease->owner.device = (struct maybe){true, device->facts.index};
-    list_append(&device->leases, &lease->link);
+    join_line(&device->leases, lease);
     return lease;
 }
 

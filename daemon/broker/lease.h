@@ -19,6 +19,7 @@ struct lease {
     uint64_t token;
     uint64_t duration;
     uint64_t patience; /* for the draining */
+    uint64_t turn;
     enum lease_state state;
     uint64_t since;
     uint64_t ticket;

@@ -26,6 +26,7 @@ struct reservation {
     bool open;
     uint64_t round;
     uint64_t ticket;
+    uint64_t began_at;
     uint64_t since;
     uint64_t used_before;
 };
@@ -59,6 +60,9 @@ struct worker {
     uint64_t granted;
     struct reservation reservation;
     struct reclaiming reclaiming;
+    /* When grant.c last found it at work, and its busy time then. */
+    uint64_t worked_at;
+    uint64_t busy_ns;
     uint64_t held_ticket;
 
     /* What it was last told; see directive.c. */

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from harness import Gate, is_alive, refused, wait_until
+from integration.broker.people import ALICE, BOB, needs_root
 from integration.broker.reports import follow
 from integration.faults.trouble import fate, needs_cpu
 
@@ -65,6 +66,35 @@ def test_a_lease_is_bounded_and_the_next_one_follows(start_daemon):
     first.notice("lease_ended", lease=leased["lease"])
     client = daemon.attach()
     assert client.get(client.put([1])) == [1]
+
+
+@needs_root
+def test_users_take_turns_at_leases(start_daemon, public):
+    daemon = start_daemon(environment=public)
+    first = ALICE.connect(daemon)
+    first.call("lease")
+    waiting = [person.connect(daemon) for person in (ALICE, ALICE, ALICE, BOB)]
+    requests = []
+    for client in waiting:
+        requests.append(client.request("lease"))
+        daemon.call("status")  # answered after that request has been read
+    first.close()
+    for index in (0, 3, 1, 2):
+        waiting[index].result(requests[index])
+        waiting[index].close()
+
+
+@pytest.mark.parametrize("obstacle", ["pause", "lease", "signal"])
+def test_a_stop_saves_a_pool_that_is_held_up(daemon, obstacle):
+    client = daemon.attach()
+    client.put([1], name="x")
+    if obstacle == "signal":
+        os.kill(daemon.pool()["pid"], signal.SIGSTOP)
+    else:
+        daemon.connect().call(obstacle)
+        send_held_back(client)
+    daemon.restart()
+    assert daemon.attach().get("x") == [1]
 
 
 def test_killing_the_holder_ends_its_lease(daemon):

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from harness import MIB, RemoteError, refused, wait_until
+from harness import MIB, Gate, RemoteError, ints, refused, wait_until
 from integration.broker.people import ALICE, BOB, needs_root
 from integration.broker.reports import quota
 
@@ -121,6 +121,41 @@ def test_another_pools_idle_buffer_makes_room_and_comes_back(start_daemon, secti
     assert holds_only(one, "x", 1)
     assert holds_only(two, "x", 2)
     assert daemon.call("metrics")["devices"][0]["evictions"] >= 1
+
+
+def test_a_leases_holder_gets_room_from_a_pool_that_it_holds_back(start_daemon):
+    daemon = start_daemon("[device *]\nmemory = 16M\n")
+    one, holder = daemon.attach(pool="one"), daemon.connect()
+    fill(one, 10, 1, name="x")
+    holder.call("lease")
+    fill(holder.attach(pool="two"), 10, 2, name="x")
+    holder.close()
+    assert holds_only(one, "x", 1)
+
+
+def test_pools_that_each_need_most_of_the_device_all_get_on(start_daemon):
+    daemon = start_daemon("[daemon]\nreclaim_timeout = 5m\n[device *]\nmemory = 16M\n")
+    clients = [daemon.attach(pool=name) for name in "abc"]
+    buffers = [fill(client, 10, 0, name="x") for client in clients]
+    for turn in range(4):
+        events = [
+            client.pipeline("fill", buffer=buffer, offset=4 * turn, size=4, number=turn + 1)
+            for client, buffer in zip(clients, buffers, strict=True)
+        ]
+        for client, event in zip(clients, events, strict=True):
+            assert client.outcome(event) == "ok"
+    for client, buffer in zip(clients, buffers, strict=True):
+        assert client.call("read", buffer=buffer, size=20)["data"] == ints(1, 2, 3, 4, 0)
+
+
+def test_a_buffer_under_another_pools_long_kernel_stays(start_daemon):
+    daemon = start_daemon("[daemon]\nreclaim_timeout = 1s\n[device *]\nmemory = 16M\n")
+    one, two = daemon.attach(pool="one"), daemon.attach(pool="two")
+    with Gate(daemon, "one") as gate:
+        event = gate.enter(one, fill(one, 10, 1, name="x"))
+        with refused("out_of_memory"):
+            fill(two, 10, 2)
+    assert one.outcome(event) == "ok"
 
 
 @needs_root
