@@ -1,4 +1,5 @@
 /* Each way that data takes: inside messages, through staging blocks, and in shared memory. */
+#include <signal.h>
 #include <stdlib.h>
 
 #include "tests/integration/library/fixture.h"
@@ -126,6 +127,68 @@ TRANSPORT_TEST(transfers, a_box_moves_between_pitches_and_the_gaps_stay)
     free(sent);
     free(received);
     free(expected);
+}
+
+static clcd_status cancel_default_queue(void *connection)
+{
+    return clcd_cancel(connection, NULL);
+}
+
+/* Leaves a write and a read half sent to a stopped worker, and returns that. */
+static pid_t stall_transfers(clcd_buffer *buffer, uint8_t *memory, clcd_event *events[2])
+{
+    clcd_connection *connection = clcd_buffer_connection(buffer);
+    /* With a descriptor, the calls need not wait until all is sent. */
+    ASSERT_OK(clcd_descriptor(connection, &(int){0}));
+    ASSERT_OK(clcd_write(buffer, 0, memory, LARGE));
+    pid_t worker = stop_worker();
+    ASSERT_OK(clcd_write_async(buffer, 0, memory, LARGE, NULL, &events[0]));
+    ASSERT_OK(clcd_read_async(buffer, 0, memory, LARGE, NULL, &events[1]));
+    return worker;
+}
+
+static void assert_both_fail(clcd_status expected, clcd_event *events[2])
+{
+    for (size_t i = 0; i < 2; i++) {
+        ASSERT_STATUS(expected, clcd_event_wait(events[i], CLCD_FOREVER));
+        clcd_event_release(events[i]);
+    }
+}
+
+TRANSPORT_TEST(transfers, a_cancel_or_a_shutdown_ends_one_half_way)
+{
+    clcd_event *events[2];
+    struct sleeper sleeper;
+    uint8_t *memory = noise(LARGE, 1);
+    clcd_buffer *buffer = bytes_buffer(client, LARGE);
+    pid_t worker = stall_transfers(buffer, memory, events);
+    sleeper_start(&sleeper, cancel_default_queue, client->connection);
+    cr_assert_eq(kill(worker, SIGCONT), 0);
+    ASSERT_OK(sleeper_join(&sleeper));
+    assert_both_fail(CLCD_CANCELLED, events);
+
+    worker = stall_transfers(buffer, memory, events);
+    clcd_shutdown(client->connection);
+    free(memory);
+    cr_assert_eq(kill(worker, SIGCONT), 0);
+    assert_both_fail(CLCD_DISCONNECTED, events);
+    clcd_buffer_release(buffer);
+}
+
+TRANSPORT_TEST(transfers, a_pipelined_buffer_works_at_once_and_its_refusal_reaches_its_commands)
+{
+    const uint64_t counts[] = {1, UINT64_C(1) << 50};
+    for (size_t i = 0; i < LENGTH(counts); i++) {
+        clcd_buffer *buffer;
+        ASSERT_OK(
+            clcd_buffer_create_with(client->connection,
+                                    CLCD_WITH(clcd_buffer_options, .rank = 1, .shape = &counts[i],
+                                              .flags = CLCD_BUFFER_PIPELINED),
+                                    &buffer));
+        cr_assert_eq(clcd_write(buffer, 0, "x", 1) == CLCD_OK, i == 0);
+        clcd_buffer_release(buffer);
+        ASSERT_OK(clcd_finish(client->connection, NULL));
+    }
 }
 
 Test(pinning, large_transfers_work_when_the_quota_allows_no_staging, .fini = test_teardown,

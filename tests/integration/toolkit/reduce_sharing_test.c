@@ -22,13 +22,13 @@ Test(sharing, sealed_buffers_read_only_handles_and_views_are_inputs)
         values[i] = (float)i;
     clcd_buffer *buffer = fixture_buffer("x", CLCD_FLOAT, 3000, values);
     ASSERT_OK(clcd_buffer_stat(buffer, &before));
-    cr_assert_eq(sum_of(buffer), 2999 * 1500);
-    cr_assert_eq(sum_of(fixture_open(test_connection, "x", CLCD_ACCESS_READ)), 2999 * 1500);
+    cr_assert_eq(sum_of(buffer), 2999L * 1500);
+    cr_assert_eq(sum_of(fixture_open(test_connection, "x", CLCD_ACCESS_READ)), 2999L * 1500);
     ASSERT_OK(clcd_buffer_stat(buffer, &after));
     cr_assert_eq(after.generation, before.generation);
 
     ASSERT_OK(clcd_seal(buffer));
-    cr_assert_eq(sum_of(buffer), 2999 * 1500);
+    cr_assert_eq(sum_of(buffer), 2999L * 1500);
     ASSERT_OK(clcd_bbox(buffer, 3, CLCD_REST, NULL, box));
     cr_assert_arr_eq(box, ((float[]){0, 1, 2, 0, 2997, 2998, 2999, 0}), sizeof box);
 
