@@ -169,6 +169,7 @@ static bool recipe_init(struct recipe *recipe, clcd_connection *connection,
     return add_headers(recipe, options) && add_link(recipe, connection, options);
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): the analyzer does not see the cleanup attribute
 static bool build(clcd_connection *connection, const clcd_build_options *options,
                   clcd_program **result)
 {
@@ -194,6 +195,7 @@ static bool build(clcd_connection *connection, const clcd_build_options *options
     *result = program;
     return true;
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 clcd_status clcd_build_with(clcd_connection *connection, const clcd_build_options *options,
                             clcd_program **program)

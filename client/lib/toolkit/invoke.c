@@ -149,6 +149,7 @@ static clcd_status measure(const struct invocation *invocation, clcd_timing *tim
     return status_of(sized_write(timing, &measured, sizeof measured));
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): the analyzer does not see the cleanup attribute
 clcd_status clcd_invoke(clcd_kernel *kernel, const clcd_invoke_options *options,
                         const clcd_operand *operands, size_t operand_count, clcd_timing *timing)
 {
@@ -170,3 +171,4 @@ clcd_status clcd_invoke(clcd_kernel *kernel, const clcd_invoke_options *options,
     TRY(for_each_operand(&invocation, download));
     return timing ? measure(&invocation, timing) : CLCD_OK;
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

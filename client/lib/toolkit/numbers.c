@@ -43,6 +43,7 @@ static clcd_status elements_init(struct elements *elements, clcd_buffer *buffer,
     return elements->bytes ? CLCD_OK : status_of(refuse_memory());
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): the analyzer does not see the cleanup attribute
 clcd_status clcd_write_numbers(clcd_buffer *buffer, uint64_t first, const clcd_number *numbers,
                                size_t count)
 {
@@ -76,3 +77,4 @@ clcd_status clcd_read_numbers(clcd_buffer *buffer, uint64_t first, clcd_number *
         TRY(clcd_element_load(elements.type, elements.bytes + i * size, numbers + i * width));
     return CLCD_OK;
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

@@ -61,6 +61,7 @@ static clcd_status check_unchanged(clcd_buffer *source, const clcd_buffer_info *
     return CLCD_OK;
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): the analyzer does not see the cleanup attribute
 clcd_status clcd_replicate(clcd_buffer *source, clcd_connection *const *targets,
                            size_t target_count, const char *name, uint64_t flags)
 {
@@ -84,3 +85,4 @@ clcd_status clcd_replicate(clcd_buffer *source, clcd_connection *const *targets,
         TRY(clcd_publish(replicas.buffers[i], name ? name : info.name, flags));
     return CLCD_OK;
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)
