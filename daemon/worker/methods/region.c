@@ -1,4 +1,5 @@
 /* Copies and fills of a box: of an image's pixels, or of a buffer's rows and slices. */
+#include "daemon/worker/device/pixel.h"
 #include "daemon/worker/methods/lookup.h"
 #include "daemon/worker/methods/moving.h"
 #include "daemon/worker/methods/serve.h"
@@ -116,7 +117,7 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
     return true;
 }
 
-/* PoCL crashes on a copy of a 1D buffer image, so that counts as its buffer's bytes. */
+/* PoCL crashes on a copy or a fill of a 1D buffer image, so that counts as its buffer's bytes. */
 static bool is_image(const struct access *access)
 {
     return access->handle->image.kind && !access->handle->parent;
@@ -194,12 +195,20 @@ static enum progress submit_fill(struct command *command, struct lane *lane, voi
 {
     (void)bounce;
     struct box *box = box_of(command);
-    const size_t *origin = box->sides[0].origin;
+    const struct access *access = command->accesses.items;
+    const struct image *image = &access->handle->image;
+    size_t origin[3];
+    cl_mem memory = memory_of(box, 0, origin);
+    cl_event *event = command_enqueue(command, lane);
     cl_int status;
-    cl_mem image = access_memory(command->accesses.items, &status);
-    if (status == CL_SUCCESS)
-        status = clEnqueueFillImage(lane->queue, image, box->color, origin, box->region, 0, NULL,
-                                    command_enqueue(command, lane));
+    if (is_image(access)) {
+        status = clEnqueueFillImage(lane->queue, memory, box->color, origin, box->region, 0, NULL,
+                                    event);
+    } else {
+        struct pixel pixel = pixel_from_color(image, box->color);
+        status = clEnqueueFillBuffer(lane->queue, memory, pixel.bytes, image->pixel_bytes,
+                                     origin[0], command->bytes, 0, NULL, event);
+    }
     return progress_of(status, "fill the image", failure);
 }
 
