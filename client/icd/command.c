@@ -68,6 +68,18 @@ static struct lane *choose_lane(const struct command *command)
     return &queue->lanes[queue->turn++ % QUEUE_LANES];
 }
 
+/* Making a queue takes a round trip, so a chain of commands hands one on. */
+static clcd_status take_own_queue(struct command *command)
+{
+    for (cl_uint i = 0; i < command->wait.count; i++) {
+        command->options.queue = atomic_exchange(&command->wait.events[i]->own_queue, NULL);
+        if (command->options.queue)
+            return CLCD_OK;
+    }
+    return clcd_queue_create(command->queue->context->connection, CLCD_QUEUE_TOLERANT,
+                             &command->options.queue);
+}
+
 static clcd_status place(struct command *command)
 {
     cl_command_queue queue = command->queue;
@@ -79,8 +91,7 @@ static clcd_status place(struct command *command)
         command->lane = choose_lane(command);
     }
     if (!command->lane)
-        return clcd_queue_create(queue->context->connection, CLCD_QUEUE_TOLERANT,
-                                 &command->options.queue);
+        return take_own_queue(command);
     command->options.queue = command->lane->queue;
     return command->flags & COMMAND_FOLLOWS_ALL ? queue_gather(queue) : CLCD_OK;
 }
@@ -228,6 +239,10 @@ static void hand_out_event(struct command *command)
     cl_event event = command->made;
     event->inner = command->inner;
     event->lane = command->flags & COMMAND_FOLLOWS_ALL ? NULL : command->lane;
+    if (!command->lane) {
+        event->own_queue = command->options.queue;
+        command->options.queue = NULL;
+    }
     *command->event = event;
     command->inner = NULL;
     command->made = NULL;

@@ -92,6 +92,8 @@ cl_int event_release(cl_event event)
     if (!object_unref(event))
         return CL_SUCCESS;
     clcd_event_release(event->inner);
+    if (event->own_queue)
+        clcd_queue_release(event->own_queue);
     if (event->queue) {
         queue_release(event->queue);
     } else {

@@ -8,6 +8,8 @@ struct _cl_event {
     cl_context context;
     cl_command_queue queue; /* NULL for a user event */
     struct lane *lane;      /* where its command runs, if later ones may follow it there */
+    /* The queue that its command had to itself, until a command that waits for it moves in. */
+    _Atomic(clcd_queue *) own_queue;
     clcd_event *inner;
     cl_command_type type;
     bool profiled;

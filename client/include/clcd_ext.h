@@ -31,7 +31,11 @@ typedef cl_bitfield cl_name_flags_clcd;
  * `flags` are those of clCreateBuffer(), without the three about host pointers. With
  * CL_MEM_READ_ONLY, and for a sealed buffer, commands that would change the buffer fail with
  * CL_INVALID_OPERATION, and kernels are trusted not to write it. CL_MEM_SIZE is the size at this
- * moment; an empty buffer gives CL_INVALID_BUFFER_SIZE, and an illegal name CL_INVALID_VALUE. */
+ * moment; an empty buffer gives CL_INVALID_BUFFER_SIZE, and an illegal name CL_INVALID_VALUE.
+ *
+ * A buffer that was named with an element type keeps it. clSetKernelArg() gives
+ * CL_INVALID_MEM_OBJECT for a pointer to numbers of another size, or to integers in the place of
+ * floats or the reverse; pointers to char and to structs take any buffer. */
 typedef cl_mem(CL_API_CALL *clOpenNamedBufferCLCD_fn)(cl_context context, cl_mem_flags flags,
                                                       const char *name, cl_int *errcode_ret);
 

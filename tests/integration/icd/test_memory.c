@@ -127,6 +127,67 @@ Test(memory, images_that_cannot_be_made_say_why)
     }
 }
 
+/* With a `*pixel_size` of 0 the image is a plain one, which tells the size. */
+static void fill_and_read(cl_image_format format, size_t *pixel_size, const void *color,
+                          char *bytes)
+{
+    cl_mem buffer = *pixel_size ? clCreateBuffer(context, 0, 4 * *pixel_size, NULL, NULL) : NULL;
+    cl_image_desc description = {buffer ? CL_MEM_OBJECT_IMAGE1D_BUFFER : CL_MEM_OBJECT_IMAGE1D,
+                                 .image_width = 4};
+    description.buffer = buffer;
+    cl_int error;
+    cl_mem image = clCreateImage(context, 0, &format, &description, NULL, &error);
+    CHECK(error);
+    CHECK(clEnqueueFillImage(queue, image, color, (size_t[3]){1}, (size_t[3]){2, 1, 1}, 0, NULL,
+                             NULL));
+    CHECK(clEnqueueReadImage(queue, image, CL_TRUE, (size_t[3]){0}, (size_t[3]){4, 1, 1}, 0, 0,
+                             bytes, 0, NULL, NULL));
+    CHECK(clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof *pixel_size, pixel_size, NULL));
+    CHECK(clReleaseMemObject(image));
+}
+
+/* The daemon converts a buffer image's color, and the vendor's driver any other. */
+Test(memory, a_buffer_image_is_filled_like_any_other)
+{
+    cl_image_format formats[256];
+    cl_uint count;
+    CHECK(
+        clGetSupportedImageFormats(context, 0, CL_MEM_OBJECT_IMAGE1D_BUFFER, 256, formats, &count));
+    cr_assert_gt(count, 0);
+    for (cl_uint i = 0; i < count; i++) {
+        /* PoCL truncates where it should round, which makes no difference to these. */
+        static const float reals[4] = {0.75F, -0.75F, 3, 0.875F};
+        static const cl_int wholes[4] = {7, -300, 70000, 100};
+        cl_channel_type type = formats[i].image_channel_data_type;
+        bool is_whole = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
+        const void *color = is_whole ? (const void *)wholes : reals;
+        char actual[64] = {0};
+        char expected[64] = {0};
+        size_t pixel_size = 0;
+        fill_and_read(formats[i], &pixel_size, color, expected);
+        fill_and_read(formats[i], &pixel_size, color, actual);
+        cr_expect_arr_eq(actual, expected, sizeof actual, "order %#x, type %#x",
+                         formats[i].image_channel_order, type);
+    }
+}
+
+Test(memory, a_kernel_reads_a_buffer_image)
+{
+    cl_image_desc description = {CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = ITEMS / 4};
+    description.buffer = make_buffer(6);
+    cl_mem image = clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_SIGNED_INT32},
+                                 &description, NULL, NULL);
+    cl_mem result = make_buffer(0);
+    cl_kernel kernel =
+        make_kernel("kernel void run(global int *x, read_only image1d_buffer_t image) {"
+                    "    int i = get_global_id(0); x[i] = read_imagei(image, i / 4).y; }",
+                    result);
+    CHECK(clSetKernelArg(kernel, 1, sizeof image, &image));
+    launch(queue, make_doubler(description.buffer), NULL, NULL);
+    launch(queue, kernel, NULL, NULL);
+    assert_holds(result, 13);
+}
+
 Test(memory, overlap_is_judged_byte_by_byte)
 {
     cl_mem buffer = make_buffer(0);

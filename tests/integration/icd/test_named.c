@@ -45,7 +45,7 @@ Test(named, a_name_shares_a_buffer_and_outlives_the_daemon)
     assert_holds(open_expecting(CL_SUCCESS, CL_MEM_READ_ONLY, "odd"), 7);
 }
 
-Test(named, a_typed_buffer_suits_any_pointer)
+Test(named, a_typed_buffer_suits_pointers_to_its_type)
 {
     clcd_connection *other;
     float zeros[ITEMS] = {0};
@@ -53,8 +53,12 @@ Test(named, a_typed_buffer_suits_any_pointer)
     ASSERT_OK(clcd_upload(other, "floats", CLCD_FLOAT, ITEMS, zeros, NULL));
     clcd_disconnect(other);
     cl_mem opened = open_expecting(CL_SUCCESS, 0, "floats");
-    launch(queue, make_doubler(opened), NULL, NULL);
-    assert_holds(opened, 1);
+    ASSERT_CL(CL_INVALID_MEM_OBJECT,
+              clSetKernelArg(make_doubler(make_buffer(0)), 0, sizeof opened, &opened));
+    launch(queue,
+           make_kernel("kernel void run(global float *x) { x[get_global_id(0)] += 1; }", opened),
+           NULL, NULL);
+    assert_holds(opened, 0x3f800000);
 }
 
 Test(named, what_is_wrong_is_refused_in_words)

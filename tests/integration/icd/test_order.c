@@ -290,3 +290,23 @@ Test(order, a_queue_can_be_made_from_a_list)
     cr_assert_null(create(context, device, (cl_queue_properties[]){CL_QUEUE_SIZE, 4, 0}, &error));
     ASSERT_CL(CL_INVALID_VALUE, error);
 }
+
+Test(order, two_followers_of_one_held_command_stay_independent)
+{
+    cl_command_queue loose = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_mem buffer = make_buffer(0);
+    cl_event start = make_gate();
+    cl_event both[2] = {NULL, make_gate()};
+    cl_event held;
+    cl_event free_to_run;
+    fill(loose, buffer, 1, start, &both[0]);
+    CHECK(clEnqueueMarkerWithWaitList(loose, 2, both, &held));
+    fill(loose, buffer, 2, both[0], &free_to_run);
+    CHECK(clSetUserEventStatus(start, CL_COMPLETE));
+    CHECK(clWaitForEvents(1, &free_to_run));
+    assert_holds(buffer, 2);
+    cr_assert_gt(status_of(held), CL_COMPLETE);
+    CHECK(clSetUserEventStatus(both[1], CL_COMPLETE));
+    CHECK(clFinish(loose));
+    cr_assert_eq(status_of(held), CL_COMPLETE);
+}
