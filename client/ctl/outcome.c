@@ -62,7 +62,12 @@ void outcome_report(clcd_status status)
     if (status == CLCD_OK)
         return;
     outcome.failed = true;
-    print_message(outcome.misused ? "usage" : clcd_status_word(status), clcd_error_message());
+    /* A failed build's message quotes a line of the log, which follows in full. */
+    SCOPED_MEMORY char *message = heap_copy(clcd_error_message());
+    char *quotation = strstr(message, ": ");
+    if (quotation && quotation[2] && strstr(clcd_error_log(), quotation + 2))
+        quotation[1] = '\0';
+    print_message(outcome.misused ? "usage" : clcd_status_word(status), message);
     printable_write_paragraph(stderr, clcd_error_log());
 }
 

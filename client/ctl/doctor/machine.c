@@ -147,7 +147,8 @@ void machine_check_drivers(json_t *findings)
     loader_restore();
     const char *chosen = getenv("OCL_ICD_VENDORS");
     const char *place = chosen && *chosen ? chosen : "/etc/OpenCL/vendors";
-    SCOPED_MEMORY char *pattern = heap_format("%s/*.icd", place);
+    SCOPED_MEMORY char *pattern =
+        heap_format("%s%s*.icd", place, place[strlen(place) - 1] == '/' ? "" : "/");
     SCOPED(globfree) glob_t entries = {0};
     struct stat file;
     size_t usable = 0;

@@ -103,7 +103,9 @@ static bool find_data(struct preamble *preamble, struct rows *rows, const struct
             bool is_empty = rows->cells.total == 1 && rows->cells.items[0].size == 0;
             bool is_row =
                 !look.has_word || (profile->has_words && rows->cells.total >= profile->width);
-            if ((is_row && !is_empty) || !rows_in_sample(rows))
+            /* The upper row of a header names groups of columns, and so has gaps. */
+            bool may_be_groups = look.is_label && !fits && !preamble->header_line;
+            if ((is_row && !is_empty && !may_be_groups) || !rows_in_sample(rows))
                 return true;
         }
     }

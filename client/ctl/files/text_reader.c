@@ -92,6 +92,9 @@ static const char *advice_for_cell(const struct text_reader *reader, struct cell
     if (reader->rows.line.number == reader->preamble.data_line &&
         !(reader->preamble.header_line && cell_kind(cell) == CELL_SUSPECT))
         return "; --columns leaves columns out, and --skip or --header yes the first lines";
+    if (reader->rows.line.number == reader->preamble.data_line &&
+        cells_census(&reader->rows.cells).of[CELL_NUMBER] == 0)
+        return "; a missing value is written nan, and a row of units begins with #";
     return cell_kind(cell) == CELL_SUSPECT ? "; a missing value is written nan" : "";
 }
 

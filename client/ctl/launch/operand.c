@@ -93,6 +93,28 @@ static const char *implied_type(const struct operand *operand, const char *forma
     return format != FILE_FORMAT_NPY || CLCD_WIDTH_OF(wanted) == 3 ? clcd_type_name(wanted) : NULL;
 }
 
+/* A buffer's name without its @ is taken for a file. */
+static clcd_status check_forgotten_sign(const struct operand *operand, clcd_connection *connection)
+{
+    if (strcmp(operand->place, "-") == 0 || access(operand->place, F_OK) == 0 ||
+        clcd_stat(connection, operand->place, NULL) != CLCD_OK)
+        return CLCD_OK;
+    return fail(CLCD_NOT_FOUND, "there is no file \"%s\"; for the buffer of that name, write @%s",
+                operand->place, operand->place);
+}
+
+/* The launch would refuse it too, but could not tell the cure. */
+static clcd_status check_own_type(const struct operand *operand)
+{
+    clcd_type wanted = CLCD_SCALAR_OF(operand->parameter->type);
+    clcd_type own = CLCD_SCALAR_OF(clcd_buffer_type(operand->buffer));
+    if (is_image(operand) || clcd_type_size(wanted) <= 1 || own == CLCD_BYTE ||
+        clcd_type_size(own) == clcd_type_size(wanted))
+        return CLCD_OK;
+    return fail(CLCD_BAD_ARGUMENT, "%s holds %s; to convert it, write %s:%s", operand->place,
+                clcd_type_name(own), operand->place, clcd_type_name(wanted));
+}
+
 clcd_status operand_load(struct operand *operand, clcd_connection *connection,
                          struct file_options reading)
 {
@@ -108,7 +130,10 @@ clcd_status operand_load(struct operand *operand, clcd_connection *connection,
         reading.type = operand->type;
     if (!reading.type)
         reading.type = implied_type(operand, reading.format);
+    TRY(check_forgotten_sign(operand, connection));
     TRY(upload_file(connection, operand->place, reading, 0, &operand->buffer));
+    if (!reading.type)
+        TRY(check_own_type(operand));
     return add_picture(operand);
 }
 

@@ -72,21 +72,19 @@ static const struct column client_columns[] = {
 
 /* Takes at most `room` lines after the titles, and returns how many. */
 static size_t write_part(FILE *stream, const struct column *columns, const json_t *rows,
-                         size_t skipped, size_t width, size_t room)
+                         size_t *skipped, size_t width, size_t room)
 {
-    size_t count = json_array_size(rows) - MIN(skipped, json_array_size(rows));
+    size_t count = json_array_size(rows);
     size_t shown = count <= room ? count : room - (room > 1);
-    json_auto_t *part = json_array();
-    for (size_t i = 0; i < shown; i++)
-        json_array_append(part, json_array_get(rows, skipped + i));
+    *skipped = MIN(*skipped, count - shown);
     fputc('\n', stream);
-    table_write(stream, columns, part, width);
+    table_write(stream, columns, rows, *skipped, shown, width);
     if (shown < count && room > 1)
-        fprintf(stream, "(%zu more)\n", count - shown);
+        fprintf(stream, "(%zu-%zu of %zu)\n", *skipped + 1, *skipped + shown, count);
     return MIN(count, room);
 }
 
-void view_write(FILE *stream, const json_t *sample, size_t width, size_t height, size_t skipped)
+void view_write(FILE *stream, const json_t *sample, size_t width, size_t height, size_t *skipped)
 {
     const json_t *pools = json_object_get(sample, "pools");
     const json_t *clients = json_object_get(sample, "clients");
@@ -102,9 +100,9 @@ void view_write(FILE *stream, const json_t *sample, size_t width, size_t height,
     /* Devices and pools may each have a third of the room, and whatever the clients do not need. */
     size_t room = MAX(height, FIXED_LINES + 3) - FIXED_LINES;
     size_t needed = MIN(json_array_size(pools) + json_array_size(clients), room - room / 3);
-    room -= write_part(stream, device_columns, json_object_get(sample, "devices"), 0, width,
-                       room - needed);
+    room -= write_part(stream, device_columns, json_object_get(sample, "devices"), &(size_t){0},
+                       width, room - needed);
     needed = MIN(json_array_size(clients), room - MAX(room / 3, 1));
-    room -= write_part(stream, pool_columns, pools, 0, width, room - needed);
+    room -= write_part(stream, pool_columns, pools, &(size_t){0}, width, room - needed);
     write_part(stream, client_columns, clients, skipped, width, room);
 }

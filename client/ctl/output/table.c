@@ -108,18 +108,20 @@ static void write_line(FILE *stream, const struct grid *grid, char *const *cells
     fputc('\n', stream);
 }
 
-void table_write(FILE *stream, const struct column *columns, const json_t *rows, size_t width)
+void table_write(FILE *stream, const struct column *columns, const json_t *rows, size_t first,
+                 size_t count, size_t width)
 {
     SCOPED(grid_deinit) struct grid grid;
     grid_init(&grid, columns, rows);
     grid_fit(&grid, width);
-    for (size_t line = 0; line < grid.line_count; line++)
-        write_line(stream, &grid, &grid.cells[line * grid.column_count]);
+    write_line(stream, &grid, grid.cells);
+    for (size_t row = first; row < first + count; row++)
+        write_line(stream, &grid, &grid.cells[(row + 1) * grid.column_count]);
 }
 
 void table_print(const struct column *columns, const json_t *rows)
 {
-    table_write(stdout, columns, rows, TABLE_UNBOUNDED);
+    table_write(stdout, columns, rows, 0, json_array_size(rows), TABLE_UNBOUNDED);
 }
 
 void table_print_report(const struct column *columns, const json_t *rows, bool json)

@@ -24,8 +24,10 @@ struct column {
     enum column_style style;
 };
 
-/* A line of titles, then a line for each row, in at most `width` columns of the screen. */
-void table_write(FILE *stream, const struct column *columns, const json_t *rows, size_t width);
+/* A line of titles, then `count` rows from `first`, in at most `width` columns of the screen. The
+ * layout is that of all rows, so it stays as they scroll. */
+void table_write(FILE *stream, const struct column *columns, const json_t *rows, size_t first,
+                 size_t count, size_t width);
 void table_print(const struct column *columns, const json_t *rows);
 /* The table, or with `json` the rows themselves. */
 void table_print_report(const struct column *columns, const json_t *rows, bool json);

@@ -22,7 +22,11 @@ static clcd_status wait_for_buffer(const struct call *call)
     SCOPED_CONNECTION connection = NULL;
     TRY(session_attach(call, &connection));
     clcd_buffer_info info = BUFFER_INFO;
-    TRY(clcd_wait(connection, call->operands[0], generation, timeout_ms, &info));
+    clcd_status status = clcd_wait(connection, call->operands[0], generation, timeout_ms, &info);
+    if (status == CLCD_TIMEOUT)
+        return fail(status, "\"%s\" did not %s within %" PRId64 " ms", call->operands[0],
+                    generation ? "change" : "appear", timeout_ms);
+    TRY(status);
     json_auto_t *description = description_new(&info);
     if (call_flag(call, "--json"))
         report_print(description);
@@ -79,8 +83,12 @@ static clcd_status lock(const struct call *call)
     SCOPED_OPENED opened = {0};
     TRY(session_open(call, CLCD_ACCESS_READ, &opened));
     bool abandoned;
-    TRY(clcd_lock(opened.buffer, call_flag(call, "--shared") ? CLCD_LOCK_SHARED : 0, timeout_ms,
-                  &abandoned));
+    clcd_status status = clcd_lock(
+        opened.buffer, call_flag(call, "--shared") ? CLCD_LOCK_SHARED : 0, timeout_ms, &abandoned);
+    if (status == CLCD_TIMEOUT)
+        return fail(status, "another client still held the lock on \"%s\" after %" PRId64 " ms",
+                    call->operands[0], timeout_ms);
+    TRY(status);
     if (abandoned)
         outcome_warn("the lock on \"%s\" was abandoned: its last holder died, perhaps halfway "
                      "through a change",

@@ -7,6 +7,12 @@ static clcd_status sync_one(const struct call *call, clcd_connection *connection
     (void)call;
     SCOPED_BUFFER buffer = NULL;
     TRY(clcd_buffer_open(connection, name, CLCD_ACCESS_READ, 0, &buffer));
+    clcd_buffer_info info = BUFFER_INFO;
+    TRY(clcd_buffer_stat(buffer, &info));
+    if (info.is_volatile)
+        return fail(CLCD_WRONG_STATE,
+                    "\"%s\" is volatile, so it is never on disk; a copy made with clcdctl cp is",
+                    name);
     return clcd_sync(connection, buffer);
 }
 

@@ -47,7 +47,7 @@ static void update(struct top *top)
     top->sample = NULL;
 }
 
-static void draw(const struct top *top)
+static void draw(struct top *top)
 {
     static const char hint[] = "q quits, arrows scroll";
     SCOPED_MEMORY char *text = NULL;
@@ -56,7 +56,7 @@ static void draw(const struct top *top)
     if (top->trouble)
         printable_write(stream, top->trouble, (size_t)COLS);
     else
-        view_write(stream, top->sample, (size_t)COLS, (size_t)LINES, top->skipped);
+        view_write(stream, top->sample, (size_t)COLS, (size_t)LINES, &top->skipped);
     fclose(stream);
 
     erase();
@@ -82,10 +82,9 @@ static void draw(const struct top *top)
 static void scroll_clients(struct top *top, int key)
 {
     int64_t last = (int64_t)json_array_size(json_object_get(top->sample, "clients")) - 1;
-    int64_t skipped = key == KEY_HOME ? 0 : (int64_t)top->skipped;
+    int64_t skipped = key == KEY_HOME ? 0 : key == KEY_END ? last : (int64_t)top->skipped;
     skipped += (key == KEY_DOWN) - (key == KEY_UP);
     skipped += (int64_t)PAGE_ROWS * ((key == KEY_NPAGE) - (key == KEY_PPAGE));
-    skipped = skipped < last ? skipped : last;
     top->skipped = skipped > 0 ? (size_t)skipped : 0;
 }
 
@@ -139,7 +138,7 @@ static clcd_status run_top(const struct call *call)
     if (json)
         report_print(top.sample);
     else
-        view_write(stdout, top.sample, TABLE_UNBOUNDED, TABLE_UNBOUNDED, 0);
+        view_write(stdout, top.sample, TABLE_UNBOUNDED, TABLE_UNBOUNDED, &top.skipped);
     return CLCD_OK;
 }
 

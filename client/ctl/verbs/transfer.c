@@ -33,9 +33,13 @@ static clcd_status publish(const struct call *call, clcd_buffer *buffer, const c
 /* Refuses, before the work is done, what publishing would refuse after it. */
 static clcd_status check_name(clcd_connection *connection, const char *name, bool replace)
 {
-    clcd_status status = clcd_stat(connection, name, NULL);
+    clcd_buffer_info info = BUFFER_INFO;
+    clcd_status status = clcd_stat(connection, name, &info);
     if (status == CLCD_OK && !replace)
         return fail(CLCD_EXISTS, "\"%s\" exists already (see clcdctl stat)", name);
+    if (status == CLCD_OK && info.sealed)
+        return fail(CLCD_READ_ONLY, "\"%s\" is sealed; remove it first, or choose another name",
+                    name);
     return status == CLCD_NOT_FOUND ? CLCD_OK : status;
 }
 

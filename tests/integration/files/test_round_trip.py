@@ -71,7 +71,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss << 10)
 """
 
 
-@pytest.mark.parametrize("form", ["fortran", "text"])
+@pytest.mark.parametrize("form", ["fortran", pytest.param("text", marks=pytest.mark.long)])
 def test_memory_does_not_grow_with_the_file(files, module_daemon, form):
     if build.sanitized():
         pytest.skip("ASan's own memory would be measured")

@@ -189,7 +189,18 @@ def test_shapes(files):
     assert files.put('Title\n""\nx\n1\n2\n', ".csv").shape == (2,)
     assert files.put("1 2 3\n", ".txt").shape == (1, 3)
     assert files.put("1 2\n3 4\n", ".txt", "--shape", "2,1,2").shape == (2, 1, 2)
-    assert files.put("x\n", ".txt", "--type", "float").shape == (0,)
+    assert files.put("", ".txt", "--type", "float").shape == (0,)
+    assert files.put("x\n", ".txt", "--type", "float", "--header", "yes").shape == (0,)
+    assert "no line holds a row" in files.refusal("x\n", ".txt", "--type", "float")
+
+
+def test_headers_of_two_rows(files):
+    rows = "Anna,1.5,2\nBo,3,4\n"
+    text = f"Who,Place,\nname,x,y\n{rows}"
+    assert files.put(text, ".csv", "--columns", "x,y").tolist() == [[1.5, 2], [3, 4]]
+    assert 'the header is "name,x,y"' in files.refusal(text, ".csv", "--columns", "z")
+    assert "row of units" in files.refusal(f"name,x,y\n,-,-\n{rows}", ".csv", "--columns", "x")
+    assert "line 1" in files.refusal(f"Cy,n/a,\n{rows}", ".csv", "--columns", "2,3")
 
 
 def test_characters_and_line_ends_may_straddle_the_pieces_of_a_long_file(files):

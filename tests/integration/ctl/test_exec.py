@@ -1,0 +1,102 @@
+"""Programs under `clcdctl exec`. tests/integration/icd has the driver that they get."""
+
+import json
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import build, is_alive, wait_until
+
+MODES = pytest.mark.parametrize("mode", ["--priority=low", "--isolate", "--exclusive", "--private"])
+PATIENT = "trap 'exit 42' USR1; echo $$ $CLCD_SOCKET; read line"
+
+
+def platforms(ctl, clcdctl, *options):
+    preload = [f"{name}={value}" for name, value in build.foreign_environment().items()]
+    done = ctl.daemon.run(clcdctl, "exec", *options, "--", "env", *preload, "clinfo", "--list")
+    return [line.split(": ")[1] for line in done.stdout.splitlines() if line.startswith("Platform")]
+
+
+def test_clcd_is_the_only_platform(ctl):
+    assert platforms(ctl, build.CLCDCTL) == ["clcd"]
+
+
+def test_from_a_prefix_that_has_been_moved(ctl, tmp_path):
+    command = "meson", "install", "-C", build.DIRECTORY, "--no-rebuild", "--destdir", tmp_path
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    (clcdctl,) = tmp_path.glob("**/bin/clcdctl")
+    assert platforms(ctl, clcdctl, "--private") == ["clcd"]
+    (driver,) = tmp_path.glob("**/libclcd-icd.so")
+    driver.unlink()
+    assert "is missing" in ctl.daemon.run(clcdctl, "exec", "true", status=1).stderr
+
+
+def test_nothing_runs_without_the_daemon_or_the_device(ctl):
+    ctl.refusal("no_daemon", "exec", "--socket", "absent", "touch", "ran")
+    ctl.refusal("no_device", "exec", "--device", "no such", "touch", "ran")
+    message = ctl.refusal("unavailable", "exec", "--private", "--config", "absent", "touch", "ran")
+    assert "absent" in message
+    assert not Path("ran").exists()
+
+
+@MODES
+def test_input_and_exit_status_are_the_programs(ctl, mode):
+    assert ctl("exec", mode, "sh", "-c", "cat; exit 7", input="in", status=7) == "in"
+    ctl("exec", mode, "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
+    ctl("exec", mode, "./absent", status=127)
+    ctl("exec", mode, "/", status=126)
+
+
+@MODES
+def test_signals_reach_the_program(ctl, mode):
+    process = ctl.start("exec", mode, "bash", "-c", "set -o posix;" + PATIENT)
+    assert process.stdout.readline()
+    process.send_signal(signal.SIGUSR1)
+    assert process.wait() == 42
+
+
+def test_without_a_program_it_is_the_shell(ctl):
+    script = "echo $0 $CLCD_PRIORITY $CLCD_POOL"
+    options = "--priority", "high", "--pool", "default"
+    printed = ctl("exec", *options, input=script, environment={"SHELL": shutil.which("dash")})
+    assert printed.split() == [shutil.which("dash"), "high", "default"]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_private_daemon_leaves_nothing(ctl, ending):
+    with tempfile.TemporaryDirectory() as place:
+        process = ctl.start("exec", "--private", "sh", "-c", PATIENT, environment={"TMPDIR": place})
+        program, socket = process.stdout.readline().split()
+        assert socket.startswith(place)
+        ctl("create", "x", "--count", 1, "--socket", socket)
+        status = ctl.json("status", "--socket", socket)
+        pids = [int(program), status["pid"], status["pools"][0]["pid"]]
+        process.send_signal(ending)
+        assert process.wait() == -ending
+        wait_until(lambda: not any(map(is_alive, pids)), "its processes to end")
+        wait_until(lambda: not any(Path(place).iterdir()), "its directory to go")
+    assert ctl.json("ls") == []
+
+
+def test_an_isolated_pool_goes_with_its_program(ctl):
+    script = '"$0" create x --count 1 && "$0" ls --names && echo "$CLCD_POOL"'
+    name, pool = ctl("exec", "--isolate", "sh", "-c", script, build.CLCDCTL).split()
+    assert name == "x"
+    assert ctl.json("ls") == []
+    wait_until(lambda: pool not in json.dumps(ctl.json("status")), "the pool to go")
+
+
+def test_an_exclusive_program_holds_back_others_but_not_its_own(ctl):
+    ctl.put("x", [1])
+    script = 'echo; read line; "$0" get x'
+    holder = ctl.start("exec", "--exclusive", "sh", "-c", script, build.CLCDCTL)
+    holder.stdout.readline()
+    other = ctl.start("fill", "x", 2)
+    wait_until(lambda: any(client["queued"] for client in ctl.json("clients")), "it to wait")
+    assert "leased" in ctl("status")
+    assert holder.communicate("\n")[0] == "1\n"
+    assert other.wait() == 0
+    assert ctl.values("x") == [2]
