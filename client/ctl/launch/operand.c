@@ -109,7 +109,8 @@ static clcd_status check_own_type(const struct operand *operand)
     clcd_type wanted = CLCD_SCALAR_OF(operand->parameter->type);
     clcd_type own = CLCD_SCALAR_OF(clcd_buffer_type(operand->buffer));
     if (is_image(operand) || clcd_type_size(wanted) <= 1 || own == CLCD_BYTE ||
-        clcd_type_size(own) == clcd_type_size(wanted))
+        (clcd_type_size(own) == clcd_type_size(wanted) &&
+         (own >= CLCD_HALF) == (wanted >= CLCD_HALF)))
         return CLCD_OK;
     return fail(CLCD_BAD_ARGUMENT, "%s holds %s; to convert it, write %s:%s", operand->place,
                 clcd_type_name(own), operand->place, clcd_type_name(wanted));

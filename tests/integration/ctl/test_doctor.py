@@ -1,9 +1,11 @@
 """Each broken link between a client and a device, with its cause and cure."""
 
+import os
 import shutil
 import socket
 from pathlib import Path
 
+import pytest
 from harness import build
 
 
@@ -45,3 +47,13 @@ def test_a_driver_that_is_missing_then_broken_then_there(ctl_for, start_daemon, 
     shutil.copytree(build.vendors_directory(), vendors, dirs_exist_ok=True)
     assert ctl.json("devices", "--rescan")
     assert ctl.json("doctor")["ok"]
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can give a file to another account")
+def test_a_socket_that_needs_a_group(own_ctl):
+    os.chown(own_ctl.daemon.socket, 64001, 64002)
+    own_ctl.daemon.socket.chmod(0o660)
+    powerless = "setpriv", "--bounding-set=-dac_override"
+    told = own_ctl.daemon.run(*powerless, build.CLCDCTL, "doctor", status=1).stdout
+    assert "(group 64002, mode 0660)" in told
+    assert "usermod -aG 64002" in told

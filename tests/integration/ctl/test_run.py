@@ -35,7 +35,7 @@ def test_put_run_get(ctl):
 
 def test_pipes_conversions_and_new_buffers(ctl):
     assert ctl("run", KERNELS, "saxpy", 2, "-", "out:-", input="1\n2\n") == "2.0\n4.0\n"
-    numpy.save("d.npy", [1.0, 3.0])
+    numpy.save("d.npy", numpy.array([1, 3], "int32"))
     assert "d.npy:float" in ctl.refusal("bad_argument", "run", KERNELS, "saxpy", 2, "d.npy", "null")
     ctl("run", KERNELS, "saxpy", 2, "d.npy:float", "out:@y")
     assert ctl.values("y") == [2, 6]
