@@ -129,3 +129,10 @@ void await_value(const volatile cl_int *place, cl_int value)
     while (__atomic_load_n(place, __ATOMIC_ACQUIRE) != value)
         usleep(1000);
 }
+
+/* Tests leave their handles to the end of the process. The daemon is still checked for leaks. */
+int __lsan_is_turned_off(void); /* NOLINT */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void) /* NOLINT */
+{
+    return 1;
+}

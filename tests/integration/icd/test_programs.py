@@ -10,8 +10,15 @@ from harness import build
 PROGRAMS = Path(__file__).parent / "programs"
 
 
+def foreign_environment():
+    environment = build.foreign_environment()
+    if "ASAN_OPTIONS" in environment:
+        environment["ASAN_OPTIONS"] += f":suppressions={PROGRAMS.parent / 'clinfo.supp'}"
+    return environment
+
+
 def run_through(daemon, *command, environment=None, **options):
-    environment = {**build.foreign_environment(), **(environment or {})}
+    environment = {**foreign_environment(), **(environment or {})}
     return daemon.ctl("exec", "--", *command, environment=environment, **options)
 
 
@@ -30,7 +37,8 @@ def test_clinfo_sees_the_device_with_what_works(module_daemon):
     assert done.stderr == ""
 
     through = properties(run_through(module_daemon, "clinfo", "--raw").stdout)
-    direct = properties(module_daemon.run("clinfo", "--raw").stdout)
+    report = module_daemon.run("clinfo", "--raw", environment=foreign_environment())
+    direct = properties(report.stdout)
     assert through["CL_PLATFORM_NAME"] == through["CL_PLATFORM_VENDOR"] == "clcd"
     assert through["CL_DEVICE_VERSION"].startswith("OpenCL 1.2 ")
     assert through["CL_DEVICE_EXECUTION_CAPABILITIES"] == "CL_EXEC_KERNEL"
@@ -52,7 +60,7 @@ def test_each_device_can_have_a_platform(start_daemon):
 
 def test_without_a_daemon_there_is_no_platform(start_daemon):
     daemon = start_daemon(start=False)
-    loader = {"OCL_ICD_VENDORS": build.ICD, **build.foreign_environment()}
+    loader = {"OCL_ICD_VENDORS": build.ICD, **foreign_environment()}
     done = daemon.run("clinfo", "-l", environment=loader)
     assert done.stdout == ""
     assert re.fullmatch(r"clcd: no_daemon: .*\n", done.stderr)
@@ -66,7 +74,7 @@ def test_the_driver_can_be_registered_for_the_whole_machine(start_daemon, tmp_pa
     daemon = start_daemon(environment=everything, start=False)
     daemon.environment["CLCD_SOCKET"] = daemon.socket
     daemon.start()
-    environment = {**everything, **build.foreign_environment()}
+    environment = {**everything, **foreign_environment()}
     names = re.findall(
         r"Platform #\d: (.*)", daemon.run("clinfo", "-l", environment=environment).stdout
     )
