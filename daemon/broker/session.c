@@ -18,7 +18,7 @@ struct session *session_new(struct broker *broker, int socket, const struct conn
         session->connection = connection_new(&broker->board, socket, hooks, session);
     else
         descriptor_close(&socket);
-    if (!session || !session->connection) {
+    if (!session || !session->account || !session->connection) {
         if (session)
             identity_deinit(&session->peer);
         free(session);
@@ -184,6 +184,6 @@ void *request_allocate(struct request *request, size_t count, size_t size)
 struct span request_keep(struct request *request, const char *text)
 {
     size_t size = strlen(text);
-    char *copy = request_allocate(request, size, 1);
-    return copy ? (struct span){memcpy(copy, text, size), size} : span_of("");
+    char *copy = request_allocate(request, size + 1, 1);
+    return copy ? (struct span){memcpy(copy, text, size + 1), size} : span_of("");
 }
