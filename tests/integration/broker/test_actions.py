@@ -128,8 +128,9 @@ def test_timings_beside_another_pool_are_marked(daemon):
 
     assert not is_shared()
     with Gate(daemon, "other") as gate:
-        gate.enter(other, other.create(1))
+        event = gate.enter(other, other.create(1))
         assert is_shared()
+    assert other.outcome(event) == "ok"
 
 
 def test_kill_ends_one_client_and_frees_its_memory(daemon):
