@@ -1,7 +1,9 @@
 """The benchmark's own daemon, with the default settings and an empty state directory."""
 
+import contextlib
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
@@ -16,21 +18,25 @@ class Daemon:
         self.folder = Path(tempfile.mkdtemp(prefix="clcd-bench-"))
         self.socket = self.folder / "socket"
         self.log = self.folder / "log"
-        reader, writer = os.pipe()
-        self.ready = os.fdopen(reader, "rb")
+        self.ready = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self.ready.bind(str(self.folder / "notify"))
+        self.ready.settimeout(0.1)
         command = ["clcd", "--socket", str(self.socket), "--state-dir", str(self.folder / "state")]
-        with self.log.open("w") as log, os.fdopen(writer, "wb"):
+        with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*command, "--ready-fd", str(writer)],
+                command,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=[writer],
+                env=os.environ | {"NOTIFY_SOCKET": self.ready.getsockname()},
             )
 
     def await_ready(self) -> None:
-        if not self.ready.read(1):
-            raise Failure("clcd did not start")
+        while self.process.poll() is None:
+            with contextlib.suppress(TimeoutError):
+                if b"READY=1" in self.ready.recv(4096):
+                    return
+        raise Failure("clcd did not start")
 
     def workers(self) -> list[int]:
         return [pid for pid, parent in usage.living().items() if parent == self.process.pid]

@@ -17,12 +17,10 @@ static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t no
     }
 }
 
-bool chores_open(struct failure *failure)
+void chores_open(void)
 {
-    own_lane = lane_acquire(0, 0, failure);
-    if (own_lane)
-        own_lane->on_end = on_end;
-    return own_lane != NULL;
+    own_lane = lane_of_worker();
+    own_lane->on_end = on_end;
 }
 
 void chore_start(struct chore *chore)

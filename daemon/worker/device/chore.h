@@ -14,7 +14,7 @@ struct chore {
     cl_int status;
 };
 
-bool chores_open(struct failure *failure);
+void chores_open(void);
 void chore_start(struct chore *chore);
 /* Gives the waiting chores to the driver. True if there were any. */
 bool chores_submit(void);

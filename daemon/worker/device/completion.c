@@ -37,19 +37,18 @@ static cl_int request_callback(cl_command_queue queue, cl_event last, completion
 static cl_int request_beacon(cl_command_queue queue, cl_event last, completion_word *word)
 {
     (void)last;
-    cl_int status = clEnqueueReadBuffer(queue, beacon_source, CL_FALSE, 0, sizeof(cl_int),
-                                        (void *)word, 0, NULL, NULL);
-    return status == CL_SUCCESS ? clFlush(queue) : status;
+    /* Where the beacon works at all, it needs no flush. */
+    return clEnqueueReadBuffer(queue, beacon_source, CL_FALSE, 0, sizeof(cl_int), (void *)word, 0,
+                               NULL, NULL);
 }
 
 const struct completion completion_by_callback = {true, true, request_callback};
 const struct completion completion_by_beacon = {false, false, request_beacon};
 
 /* The specification does not promise that a read arrives before the host has synchronised. */
-bool completion_try_beacon(completion_word *word)
+bool completion_try_beacon(cl_command_queue queue, completion_word *word)
 {
     static const cl_int done = COMPLETION_DONE;
-    cl_command_queue queue = device.pin_queue;
     beacon_source = clCreateBuffer(device.context, CL_MEM_READ_WRITE, sizeof done, NULL, NULL);
     if (!beacon_source || clEnqueueWriteBuffer(queue, beacon_source, CL_TRUE, 0, sizeof done, &done,
                                                0, NULL, NULL) != CL_SUCCESS)

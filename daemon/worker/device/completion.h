@@ -28,4 +28,4 @@ void completion_init(void);
 /* Callbacks wake the loop only while it has said that it sleeps. */
 void completion_set_sleeping(bool is_sleeping);
 /* Prepares the beacon and tries it on `word`, which must be pinned. For a helper thread. */
-bool completion_try_beacon(completion_word *word);
+bool completion_try_beacon(cl_command_queue queue, completion_word *word);

@@ -14,6 +14,7 @@ void device_init(void)
 {
     device.is_cpu = span_is(pool.device->type, "cpu");
     device.is_nvidia = span_contains(pool.device->platform, "NVIDIA");
+    device.fastest_pattern = device.is_cpu ? LIMIT_PATTERN_BYTES : 16;
     /* A context's size grows with the number of threads that the device holds. */
     if (device.is_nvidia)
         device.context_bytes = NVIDIA_CONTEXT_BYTES / 132 * pool.device->compute_units;
@@ -50,41 +51,14 @@ bool device_open(struct failure *failure)
         return false;
     cl_int status;
     device.context = clCreateContext(NULL, 1, &device.id, NULL, NULL, &status);
-    if (!driver_check(status, "create a context", failure))
-        return false;
-    device.pin_queue = clCreateCommandQueue(device.context, device.id, 0, &status);
-    return driver_check(status, "create a queue", failure);
+    return driver_check(status, "create a context", failure);
 }
 
-void device_close(void)
-{
-    if (device.pin_queue)
-        clReleaseCommandQueue(device.pin_queue);
-    if (device.context)
-        clReleaseContext(device.context);
-    device.pin_queue = NULL;
-    device.context = NULL;
-}
-
+/* Mapping the buffer as well would allocate its size on the device, and gain nothing. */
 cl_mem device_pin(void *data, size_t size, struct failure *failure)
 {
     cl_int status;
     cl_mem pinned = clCreateBuffer(device.context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size,
                                    data, &status);
-    if (!driver_check(status, "pin host memory", failure))
-        return NULL;
-    /* A mapping that wants the contents would copy the device's side over the client's data. */
-    clEnqueueMapBuffer(device.pin_queue, pinned, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size,
-                       0, NULL, NULL, &status);
-    if (driver_check(status, "pin host memory", failure))
-        return pinned;
-    clReleaseMemObject(pinned);
-    return NULL;
-}
-
-void device_unpin(cl_mem pinned, void *data)
-{
-    clEnqueueUnmapMemObject(device.pin_queue, pinned, data, 0, NULL, NULL);
-    clFinish(device.pin_queue);
-    clReleaseMemObject(pinned);
+    return driver_check(status, "pin host memory", failure) ? pinned : NULL;
 }

@@ -6,8 +6,6 @@
 struct device {
     cl_device_id id;
     cl_context context;
-    /* Only for mapping memory that is being pinned. */
-    cl_command_queue pin_queue;
 
     bool is_cpu;
     /* On NVIDIA's driver, releasing, pinning and building wait for every running kernel and block
@@ -15,6 +13,8 @@ struct device {
     bool is_nvidia;
     /* A transfer blocks its caller unless the host's memory is pinned. */
     bool needs_pinning;
+    /* The length of pattern with which a fill runs fastest. */
+    size_t fastest_pattern;
     /* The device memory that a context takes, as far as it is known. */
     uint64_t context_bytes;
 };
@@ -25,8 +25,7 @@ extern struct device device;
 void device_init(void);
 /* Slow: for a helper thread. */
 bool device_open(struct failure *failure);
-void device_close(void);
 
-/* Pinned memory is a buffer that wraps it and stays mapped. Both calls stall the context. */
+/* Memory is pinned for as long as a buffer wraps it. Making and releasing that stall the context.
+ */
 cl_mem device_pin(void *data, size_t size, struct failure *failure);
-void device_unpin(cl_mem pinned, void *data);

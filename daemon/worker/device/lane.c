@@ -22,17 +22,32 @@ static struct list busy = LIST_INITIAL(busy);
 static const struct completion *completion = &completion_by_callback;
 static unsigned deadlines_awaited;
 
+static bool renew_queue(struct lane *lane, bool profiles, struct failure *failure)
+{
+    cl_int status;
+    cl_command_queue queue = clCreateCommandQueue(
+        device.context, device.id, profiles ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    if (!driver_check(status, "create a queue", failure))
+        return false;
+    if (lane->queue)
+        clReleaseCommandQueue(lane->queue);
+    lane->queue = queue;
+    lane->profiles = profiles;
+    return true;
+}
+
 bool lanes_open(bool try_beacon, struct failure *failure)
 {
     size_t size = WORDS_BYTES + (device.needs_pinning ? LANE_COUNT * LANE_BOUNCE_BYTES : 0);
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return fail_errno(failure, errno, "cannot map memory for the driver's queues");
-    if (size > WORDS_BYTES && !device_pin(memory, size, failure)) {
+    if (!renew_queue(&lanes[0], false, failure) ||
+        (size > WORDS_BYTES && !device_pin(memory, size, failure))) {
         munmap(memory, size);
         return false;
     }
-    if (try_beacon && completion_try_beacon((void *)memory))
+    if (try_beacon && completion_try_beacon(lanes[0].queue, (void *)memory))
         completion = &completion_by_beacon;
     for (size_t i = 0; i < LANE_COUNT; i++) {
         lanes[i].status = &pool.status->lanes[i];
@@ -50,19 +65,27 @@ bool lanes_use_beacon(void)
     return completion == &completion_by_beacon;
 }
 
-struct lane *lane_acquire(uint64_t client, uint64_t pid, struct failure *failure)
+struct lane *lane_of_worker(void)
 {
-    failure->code = ERROR_NONE;
-    struct lane *lane = client == 0 ? &lanes[0] : LIST_FRONT(&spare, struct lane, link);
-    if (!lane)
-        return NULL;
-    if (!lane->queue) {
-        cl_int status;
-        lane->queue =
-            clCreateCommandQueue(device.context, device.id, CL_QUEUE_PROFILING_ENABLE, &status);
-        if (!driver_check(status, "create a queue", failure))
-            return NULL;
+    return &lanes[0];
+}
+
+/* Lanes without a queue stand last. */
+static struct lane *choose_spare(bool profiles)
+{
+    LIST_EACH (node, &spare) {
+        struct lane *lane = CONTAINER_OF(node, struct lane, link);
+        if (!lane->queue || lane->profiles == profiles)
+            return lane;
     }
+    return CONTAINER_OF(spare.previous, struct lane, link);
+}
+
+struct lane *lane_acquire(uint64_t client, uint64_t pid, bool profiles, struct failure *failure)
+{
+    struct lane *lane = choose_spare(profiles);
+    if ((!lane->queue || (profiles && !lane->profiles)) && !renew_queue(lane, profiles, failure))
+        return NULL;
     list_remove(&lane->link);
     status_set(&lane->status->client, client);
     status_set(&lane->status->pid, pid);
@@ -77,8 +100,7 @@ bool lanes_have_spare(void)
 void lane_release(struct lane *lane)
 {
     /* To the front: the fewer queues the driver has seen, the faster it is. */
-    if (lane != &lanes[0])
-        list_append(spare.next, &lane->link);
+    list_append(spare.next, &lane->link);
 }
 
 static void drop_last_event(struct lane *lane)

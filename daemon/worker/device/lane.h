@@ -6,7 +6,7 @@
 #include "daemon/worker/device/completion.h"
 #include "proto/list.h"
 
-/* With the queue for pinning, these use NVIDIA's 32 copy connections and no more. */
+/* Each needs one of NVIDIA's 32 copy connections to itself. */
 #define LANE_COUNT 31
 #define LANE_BATCHES 8
 #define LANE_BOUNCE_BYTES MIB
@@ -20,6 +20,8 @@ struct batch {
 
 struct lane {
     cl_command_queue queue;
+    /* Its queue records times, which doubles the cost of a beacon. */
+    bool profiles;
     void *owner;
     /* The batch `ended - 1` is over. It had the lane from `since` until `now`. */
     void (*on_end)(struct lane *lane, cl_int status, uint64_t since, uint64_t now);
@@ -56,10 +58,11 @@ bool lanes_were_shared(uint64_t client, uint64_t since);
 /* Whether another client of this pool is on the device, or was a moment ago. */
 bool lanes_are_contended(uint64_t client);
 
-/* NULL if all are taken; then `failure->code` is ERROR_NONE unless the driver refused. The last
- * lane is kept for client 0, the worker itself. */
-struct lane *lane_acquire(uint64_t client, uint64_t pid, struct failure *failure);
+/* The worker's own, which is never released. */
+struct lane *lane_of_worker(void);
 bool lanes_have_spare(void);
+/* There must be a spare one. NULL if the driver refuses. */
+struct lane *lane_acquire(uint64_t client, uint64_t pid, bool profiles, struct failure *failure);
 void lane_release(struct lane *lane);
 
 static inline bool lane_is_idle(const struct lane *lane)

@@ -20,16 +20,13 @@ static bool wants_beacon;
 static bool open_device(struct task *task, struct failure *failure)
 {
     (void)task;
-    if (device_open(failure))
-        return true;
-    device_close();
-    return false;
+    return device_open(failure);
 }
 
 static bool open_lanes(struct task *task, struct failure *failure)
 {
     (void)task;
-    return spools_open(failure) && lanes_open(wants_beacon, failure) && chores_open(failure);
+    return spools_open(failure) && lanes_open(wants_beacon, failure);
 }
 
 static void on_lanes(struct task *task, const struct failure *failure)
@@ -38,6 +35,7 @@ static void on_lanes(struct task *task, const struct failure *failure)
     if (failure)
         pool_abandon(WORKER_EXIT_CANNOT_START, "%s", failure->message);
     state = OPEN;
+    chores_open();
     status_set(&pool.status->completion,
                lanes_use_beacon() ? COMPLETION_BEACON : COMPLETION_CALLBACK);
     waiters_wake(&waiters, NULL);

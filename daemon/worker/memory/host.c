@@ -51,7 +51,7 @@ static void unmap(struct corpse *corpse)
 {
     struct host *host = CONTAINER_OF(corpse, struct host, corpse);
     if (host->pin)
-        device_unpin(host->pin, host->memory.data);
+        clReleaseMemObject(host->pin);
     shared_memory_deinit(&host->memory);
 }
 

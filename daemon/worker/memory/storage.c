@@ -146,8 +146,7 @@ cl_int storage_enqueue_zero(struct storage *storage, struct lane *lane)
     if (storage->image.kind)
         return clEnqueueFillImage(lane->queue, storage->memory, zeros, (size_t[3]){0},
                                   storage->image.extent, 0, NULL, lane_enqueue(lane, false));
-    /* PoCL stores one pattern at a time. */
-    size_t pattern = device.is_cpu ? sizeof zeros : sizeof(cl_uint);
+    size_t pattern = device.fastest_pattern;
     size_t tail = storage->size % pattern;
     size_t body = storage->size - tail;
     cl_int status = CL_SUCCESS;

@@ -45,11 +45,8 @@ static enum progress submit_fill(struct command *command, struct lane *lane, voi
     struct fill *fill = CONTAINER_OF(command, struct fill, command);
     const struct access *access = command->accesses.items;
     uint64_t offset = access->handle->offset + fill->offset;
-    /* PoCL stores one pattern at a time. */
     size_t size = fill->pattern_size;
-    for (; device.is_cpu && size < sizeof fill->pattern &&
-           (offset | command->bytes) % (2 * size) == 0;
-         size *= 2)
+    for (; size < device.fastest_pattern && (offset | command->bytes) % (2 * size) == 0; size *= 2)
         memcpy(fill->pattern + size, fill->pattern, size);
     access->buffer->is_incomplete &= command->bytes != access->storage->size;
     return progress_of(clEnqueueFillBuffer(lane->queue, access->storage->memory, fill->pattern,

@@ -162,9 +162,9 @@ static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t no
     queue_unref(queue);
 }
 
-bool flight_take_lane(struct queue *queue, struct failure *failure)
+bool flight_take_lane(struct queue *queue, bool profiles, struct failure *failure)
 {
-    struct lane *lane = lane_acquire(queue->client->id, queue->client->pid, failure);
+    struct lane *lane = lane_acquire(queue->client->id, queue->client->pid, profiles, failure);
     if (!lane)
         return false;
     lane->owner = queue_ref(queue);

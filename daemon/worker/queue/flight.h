@@ -9,8 +9,8 @@ bool outlook_is_long(const struct outlook *outlook);
 /* It needs a fair turn. */
 bool outlook_is_heavy(const struct outlook *outlook);
 
-/* False if there is no lane; `failure->code` is ERROR_NONE unless the driver refused one. */
-bool flight_take_lane(struct queue *queue, struct failure *failure);
+/* There must be a spare one. */
+bool flight_take_lane(struct queue *queue, bool profiles, struct failure *failure);
 /* Whether the queue's lane can take the planned command now. If not, a batch's end wakes it. */
 bool flight_has_room(struct queue *queue, const struct outlook *outlook);
 /* Gives the planned command's next piece to the driver. A refusal dooms it. */

@@ -105,6 +105,11 @@ static enum step submit(struct queue *queue, struct command *command, bool has_l
     struct failure failure;
     if (is_blocked(queue->client, outlook))
         return park(&blocked, queue);
+    /* The lane is given up when it is idle, and the next will be of the other sort. */
+    if (queue->lane && command->wants_profile && !queue->lane->profiles)
+        flight_settle(queue);
+    if (queue->lane && command->wants_profile && !queue->lane->profiles)
+        return STEP_STUCK;
     if (!queue->lane && (others_want_lanes || !lanes_have_spare()))
         return park(&laneless, queue);
     if (queue->lane && others_want_lanes && queue->lane->ended > queue->first_batch)
@@ -113,7 +118,7 @@ static enum step submit(struct queue *queue, struct command *command, bool has_l
         return STEP_STUCK;
     if (outlook_is_heavy(outlook) && !fairness_admit(&queue->contender, now))
         return STEP_STUCK;
-    if (!queue->lane && !flight_take_lane(queue, &failure))
+    if (!queue->lane && !flight_take_lane(queue, command->wants_profile, &failure))
         return doom(command, &failure);
     void *bounce = outlook->bounce_bytes ? lane_bounce(queue->lane, outlook->bounce_bytes) : NULL;
     if (outlook->bounce_bytes && !bounce)
