@@ -178,16 +178,19 @@ static bool check_local(const struct wire_device *device, const struct wire_kern
             return fail_cl(failure, ERROR_BAD_WORK_SIZE, INVALID_WORK_GROUP_SIZE,
                            "%.*s requires local size %" PRIu64 " in dimension %u, not %zu",
                            SPAN_FORMAT(kernel->name), kernel->required_group.items[i], i, local);
-        if (i < device->max_item_sizes.count && local > device->max_item_sizes.items[i])
-            return fail_cl(failure, ERROR_BAD_WORK_SIZE, INVALID_WORK_ITEM_SIZE,
-                           "local size %zu is past the device's %" PRIu64 " in dimension %u", local,
-                           device->max_item_sizes.items[i], i);
-        group *= local;
+        if (__builtin_mul_overflow(group, local, &group))
+            group = UINT64_MAX;
     }
     if (group > kernel->max_group_size)
         return fail_cl(failure, ERROR_BAD_WORK_SIZE, INVALID_WORK_GROUP_SIZE,
                        "a group of %.*s has at most %" PRIu64 " items, not %" PRIu64,
                        SPAN_FORMAT(kernel->name), kernel->max_group_size, group);
+    for (unsigned i = 0; i < 3 && i < device->max_item_sizes.count; i++) {
+        if (geometry->local[i] > device->max_item_sizes.items[i])
+            return fail_cl(failure, ERROR_BAD_WORK_SIZE, INVALID_WORK_ITEM_SIZE,
+                           "local size %zu is past the device's %" PRIu64 " in dimension %u",
+                           geometry->local[i], device->max_item_sizes.items[i], i);
+    }
     return true;
 }
 

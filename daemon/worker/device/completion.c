@@ -7,7 +7,8 @@
 
 static uv_async_t alarm_bell;
 static atomic_bool loop_sleeps;
-static cl_mem beacon_source;
+/* A buffer that several queues read costs the driver more. */
+static cl_mem beacon_sources[COMPLETION_LANES];
 
 void completion_init(void)
 {
@@ -28,18 +29,21 @@ static void CL_CALLBACK on_event(cl_event event, cl_int status, void *word)
         uv_async_send(&alarm_bell);
 }
 
-static cl_int request_callback(cl_command_queue queue, cl_event last, completion_word *word)
+static cl_int request_callback(size_t lane, cl_command_queue queue, cl_event last,
+                               completion_word *word)
 {
+    (void)lane;
     cl_int status = clSetEventCallback(last, CL_COMPLETE, on_event, (void *)word);
     return status == CL_SUCCESS ? clFlush(queue) : status;
 }
 
-static cl_int request_beacon(cl_command_queue queue, cl_event last, completion_word *word)
+static cl_int request_beacon(size_t lane, cl_command_queue queue, cl_event last,
+                             completion_word *word)
 {
     (void)last;
     /* Where the beacon works at all, it needs no flush. */
-    return clEnqueueReadBuffer(queue, beacon_source, CL_FALSE, 0, sizeof(cl_int), (void *)word, 0,
-                               NULL, NULL);
+    return clEnqueueReadBuffer(queue, beacon_sources[lane], CL_FALSE, 0, sizeof(cl_int),
+                               (void *)word, 0, NULL, NULL);
 }
 
 const struct completion completion_by_callback = {true, true, request_callback};
@@ -49,13 +53,15 @@ const struct completion completion_by_beacon = {false, false, request_beacon};
 bool completion_try_beacon(cl_command_queue queue, completion_word *word)
 {
     static const cl_int done = COMPLETION_DONE;
-    beacon_source = clCreateBuffer(device.context, CL_MEM_READ_WRITE, sizeof done, NULL, NULL);
-    if (!beacon_source || clEnqueueWriteBuffer(queue, beacon_source, CL_TRUE, 0, sizeof done, &done,
-                                               0, NULL, NULL) != CL_SUCCESS)
-        return false;
+    for (cl_mem *source = beacon_sources; source < beacon_sources + COMPLETION_LANES; source++) {
+        *source = clCreateBuffer(device.context, CL_MEM_READ_WRITE, sizeof done, NULL, NULL);
+        if (!*source || clEnqueueWriteBuffer(queue, *source, CL_TRUE, 0, sizeof done, &done, 0,
+                                             NULL, NULL) != CL_SUCCESS)
+            return false;
+    }
     atomic_store(word, 0);
     uint64_t deadline = clock_now() + 2 * SECOND;
-    bool requested = request_beacon(queue, NULL, word) == CL_SUCCESS;
+    bool requested = request_beacon(0, queue, NULL, word) == CL_SUCCESS;
     while (requested && atomic_load(word) == 0 && clock_now() < deadline)
         sched_yield();
     bool arrived = atomic_load(word) == COMPLETION_DONE;

@@ -14,6 +14,7 @@
 #define WORDS_STRIDE 128
 #define WORDS_BYTES (4 * KIB)
 
+_Static_assert(LANE_COUNT <= COMPLETION_LANES, "room");
 _Static_assert(LANE_COUNT <= STATUS_LANES && LANE_COUNT * WORDS_STRIDE <= WORDS_BYTES, "room");
 
 static struct lane lanes[LANE_COUNT];
@@ -110,6 +111,30 @@ static void drop_last_event(struct lane *lane)
     lane->last_event = NULL;
 }
 
+static struct batch *oldest_batch(struct lane *lane)
+{
+    return &lane->batches[lane->ended % LANE_BATCHES];
+}
+
+static completion_word *oldest_word(const struct lane *lane)
+{
+    return &lane->words[lane->ended % LANE_BATCHES];
+}
+
+/* A kernel's time does not run while an earlier one may be keeping it off the device. */
+static bool publish_deadline(struct lane *lane, uint64_t allowed_ns, uint64_t now)
+{
+    LIST_EACH (node, &busy) {
+        struct lane *other = CONTAINER_OF(node, struct lane, link);
+        if (other->closed > other->ended && oldest_batch(other)->is_heavy &&
+            other->since < lane->since && atomic_load(oldest_word(other)) == 0)
+            return false;
+    }
+    status_set(&lane->status->allowed_ns, allowed_ns);
+    status_set(&lane->status->deadline, now + allowed_ns);
+    return true;
+}
+
 cl_event *lane_enqueue(struct lane *lane, bool wants_event)
 {
     if (!list_is_linked(&lane->link)) {
@@ -117,6 +142,9 @@ cl_event *lane_enqueue(struct lane *lane, bool wants_event)
         status_set(&lane->status->since, lane->since);
         presence_begin(lane->status->client, lane->since);
         list_append(&busy, &lane->link);
+        /* Some drivers run a kernel inside the call that enqueues it. */
+        if (lane->allowed_ns > 0)
+            publish_deadline(lane, lane->allowed_ns, lane->since);
     }
     lane->is_open = true;
     drop_last_event(lane);
@@ -144,29 +172,12 @@ void lane_clear_blame(struct lane *lane)
     lane->status->kernels[0] = '\0';
 }
 
-static struct batch *oldest_batch(struct lane *lane)
-{
-    return &lane->batches[lane->ended % LANE_BATCHES];
-}
-
-static completion_word *oldest_word(const struct lane *lane)
-{
-    return &lane->words[lane->ended % LANE_BATCHES];
-}
-
-/* A kernel's time does not run while an earlier one may be keeping it off the device. */
 static void start_deadline(struct lane *lane, uint64_t now)
 {
-    LIST_EACH (node, &busy) {
-        struct lane *other = CONTAINER_OF(node, struct lane, link);
-        if (other->closed > other->ended && oldest_batch(other)->is_heavy &&
-            other->since < lane->since)
-            return;
-    }
+    if (!publish_deadline(lane, oldest_batch(lane)->allowed_ns, now))
+        return;
     lane->awaits_deadline = false;
     deadlines_awaited--;
-    status_set(&lane->status->allowed_ns, oldest_batch(lane)->allowed_ns);
-    status_set(&lane->status->deadline, now + oldest_batch(lane)->allowed_ns);
 }
 
 static void note_deadline(struct lane *lane)
@@ -203,7 +214,8 @@ void lane_close_batch(struct lane *lane, struct batch batch)
     if (completion->needs_event && !lane->last_event)
         status = clEnqueueMarkerWithWaitList(lane->queue, 0, NULL, &lane->last_event);
     if (status == CL_SUCCESS)
-        status = completion->request(lane->queue, lane->last_event, &lane->words[slot]);
+        status = completion->request((size_t)(lane - lanes), lane->queue, lane->last_event,
+                                     &lane->words[slot]);
     /* Nothing could tell any more when the batch's memory is free. */
     if (status != CL_SUCCESS)
         fault(status);

@@ -25,6 +25,8 @@ struct lane {
     void *owner;
     /* The batch `ended - 1` is over. It had the lane from `since` until `now`. */
     void (*on_end)(struct lane *lane, cl_int status, uint64_t since, uint64_t now);
+    /* The deadline of the command that is enqueued next, or 0. */
+    uint64_t allowed_ns;
     /* Counts of batches. The open one has the number `closed`. */
     uint64_t closed;
     uint64_t ended;

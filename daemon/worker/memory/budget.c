@@ -69,15 +69,16 @@ uint64_t budget_headroom(void)
 
 bool budget_quota_binds(void)
 {
-    return limit() < pool.device->memory &&
-           minus(limit(), figures.account_elsewhere) <=
-               minus(pool.device->memory, figures.device_elsewhere);
+    return figures.over_quota || (limit() < pool.device->memory &&
+                                  minus(limit(), figures.account_elsewhere) <=
+                                      minus(pool.device->memory, figures.device_elsewhere));
 }
 
 static uint64_t ceiling(void)
 {
-    return budget_quota_binds() ? minus(limit(), figures.account_elsewhere)
-                                : minus(pool.device->memory, figures.device_elsewhere);
+    uint64_t by_quota = minus(limit(), figures.account_elsewhere);
+    uint64_t by_device = minus(pool.device->memory, figures.device_elsewhere);
+    return by_quota < by_device ? by_quota : by_device;
 }
 
 uint64_t budget_available(void)

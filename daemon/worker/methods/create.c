@@ -177,8 +177,13 @@ bool serve_image(struct client *client, struct call call, const struct wire_imag
     if (!handle)
         return false;
     handle->image = image;
-    return in->buffer ? answer_description(client, call, handle_buffer(handle))
-                      : start(client, call, in->id, handle, (struct span){0}, failure);
+    if (!in->buffer)
+        return start(client, call, in->id, handle, (struct span){0}, failure);
+    struct buffer shown = {.layout = layout,
+                           .storage = handle_buffer(handle)->storage,
+                           .owner = client->uid,
+                           .handles = 1};
+    return answer_description(client, call, &shown);
 }
 
 struct format_query {

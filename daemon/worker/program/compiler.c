@@ -211,6 +211,8 @@ bool compiler_build(struct executable *executable, const struct wire_build *buil
     bool is_built = build->source.data   ? in_workshop(executable, build, traits, failure)
                     : build->binary.data ? from_binary(executable, build, failure)
                                          : from_parts(executable, build, inputs, failure);
+    if (is_built && build->opaque_types)
+        signatures_blur(executable);
     executable->description.duration_ns = clock_now() - started_at;
     return is_built;
 }

@@ -163,3 +163,14 @@ bool signatures_read(struct executable *executable, const struct wire_program *k
         status = read_kernel(executable->kernels[i], known, executable->zone, &items[i]);
     return driver_check(status, "describe the kernels", failure);
 }
+
+void signatures_blur(struct executable *executable)
+{
+    for (size_t k = 0; k < executable->description.kernels.count; k++) {
+        const struct wire_kernel *kernel = &executable->description.kernels.items[k];
+        for (size_t p = 0; p < kernel->parameters.count; p++) {
+            if (parameter_kind(&kernel->parameters.items[p]) == PARAMETER_BUFFER)
+                ((struct wire_parameter *)kernel->parameters.items)[p].type = (struct span){0};
+        }
+    }
+}

@@ -7,5 +7,7 @@
  * every driver remembers them in a binary. */
 bool signatures_read(struct executable *executable, const struct wire_program *known,
                      struct failure *failure);
+/* Lets every pointer take a buffer of any type, as in OpenCL itself. */
+void signatures_blur(struct executable *executable);
 /* The type of the value, or of what it points to. */
 struct span parameter_base_type(const struct wire_parameter *parameter);

@@ -1,5 +1,6 @@
 #include "daemon/worker/queue/flight.h"
 
+#include "daemon/worker/device/device.h"
 #include "daemon/worker/device/stall.h"
 #include "daemon/worker/queue/printing.h"
 
@@ -182,6 +183,9 @@ bool flight_has_room(struct queue *queue, const struct outlook *outlook)
         close_batch(queue, (struct batch){0});
     if (lane_is_idle(lane))
         return true;
+    /* The enqueue may itself run the kernel, whose deadline must be showing by then. */
+    if (outlook->deadline_ns > 0 && device.is_cpu)
+        return false;
     /* Two batches, however long, leave the device no gap between them. */
     bool is_ahead = queue->in_flight_ns >= WINDOW && lane->closed - lane->ended >= 2;
     return !lane_is_full(lane) && !is_ahead && !outlook->is_bulk &&
@@ -220,6 +224,7 @@ void flight_submit(struct queue *queue, struct command *command, void *bounce, u
     take_off(queue, command, now);
     if (command->kernel)
         lane_blame(lane, command->kernel);
+    lane->allowed_ns = outlook->deadline_ns;
     enum progress progress = command->kind->submit(command, lane, bounce, &failure);
     if (progress == PROGRESS_FAILED) {
         touch_down(queue, command, now, now);

@@ -131,7 +131,7 @@ Test(memory, images_that_cannot_be_made_say_why)
 static void fill_and_read(cl_image_format format, size_t *pixel_size, const void *color,
                           char *bytes)
 {
-    cl_mem buffer = *pixel_size ? clCreateBuffer(context, 0, 4 * *pixel_size, NULL, NULL) : NULL;
+    cl_mem buffer = *pixel_size ? clCreateBuffer(context, 0, 256, NULL, NULL) : NULL;
     cl_image_desc description = {buffer ? CL_MEM_OBJECT_IMAGE1D_BUFFER : CL_MEM_OBJECT_IMAGE1D,
                                  .image_width = 4};
     description.buffer = buffer;
