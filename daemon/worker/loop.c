@@ -12,14 +12,16 @@
 #include "daemon/worker/queue/scheduler.h"
 #include "proto/ring.h"
 
-/* How long sockets, timers and helper threads wait while the loop is busy, and while it spins. */
-#define LIBUV_WHEN_BUSY (50 * MICROSECOND)
-#define LIBUV_WHEN_SPINNING (15 * MICROSECOND)
+/* A look at sockets, timers and helper threads can cost as much as a launch. While the loop is
+ * awake, it looks less often the longer they have had nothing. */
+#define LIBUV_SOONEST (10 * MICROSECOND)
+#define LIBUV_LATEST (200 * MICROSECOND)
 /* A silent ring is watched this long, so that idle clients cost nothing. */
 #define RING_PATIENCE (2 * MILLISECOND)
 
 static uint64_t active_at;
 static uint64_t libuv_at;
+static uint64_t libuv_interval = LIBUV_SOONEST;
 
 static void advance_stalls(uint64_t now)
 {
@@ -55,6 +57,10 @@ static bool visit_libuv(uint64_t now)
     uint64_t messages = pool.board.messages;
     libuv_at = now;
     uv_run(pool.loop, UV_RUN_NOWAIT);
+    if (pool.board.messages != messages)
+        libuv_interval = LIBUV_SOONEST;
+    else if (libuv_interval < LIBUV_LATEST)
+        libuv_interval += libuv_interval / 8;
     return pool.board.messages != messages;
 }
 
@@ -96,7 +102,8 @@ void loop_turn(void)
     bool any = work(now, RING_PATIENCE);
     if (!any && now >= active_at + pace.worker_spin_ns)
         any = rest(now);
-    else if (now >= libuv_at + (any ? LIBUV_WHEN_BUSY : LIBUV_WHEN_SPINNING))
+    else if (now >= libuv_at + (tasks_are_running() ? least(libuv_interval, 4 * LIBUV_SOONEST)
+                                                    : libuv_interval))
         any |= visit_libuv(now);
     else if (!any && pace.worker_yields)
         sched_yield();

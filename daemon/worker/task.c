@@ -2,6 +2,8 @@
 
 #include "daemon/worker/pool.h"
 
+static unsigned running;
+
 static void work(uv_work_t *request)
 {
     struct task *task = CONTAINER_OF(request, struct task, request);
@@ -11,6 +13,7 @@ static void work(uv_work_t *request)
 static void done(uv_work_t *request, int status)
 {
     (void)status;
+    running--;
     struct task *task = CONTAINER_OF(request, struct task, request);
     if (task->succeeded) {
         task->done(task, NULL);
@@ -22,5 +25,11 @@ static void done(uv_work_t *request, int status)
 
 void task_start(struct task *task)
 {
+    running++;
     uv_queue_work(pool.loop, &task->request, work, done);
+}
+
+bool tasks_are_running(void)
+{
+    return running > 0;
 }

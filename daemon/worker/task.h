@@ -18,3 +18,4 @@ struct task {
 };
 
 void task_start(struct task *task);
+bool tasks_are_running(void);

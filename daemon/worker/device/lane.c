@@ -32,7 +32,7 @@ static bool renew_queue(struct lane *lane, bool profiles, struct failure *failur
         return false;
     if (lane->queue)
         clReleaseCommandQueue(lane->queue);
-    lane->queue = queue;
+    lane->queue = lane->route.queue = queue;
     lane->profiles = profiles;
     return true;
 }
@@ -51,6 +51,7 @@ bool lanes_open(bool try_beacon, struct failure *failure)
     if (try_beacon && completion_try_beacon(lanes[0].queue, (void *)memory))
         completion = &completion_by_beacon;
     for (size_t i = 0; i < LANE_COUNT; i++) {
+        lanes[i].route.lane = i;
         lanes[i].status = &pool.status->lanes[i];
         lanes[i].words = (void *)(memory + i * WORDS_STRIDE);
         lanes[i].bounce = size > WORDS_BYTES ? memory + WORDS_BYTES + i * LANE_BOUNCE_BYTES : NULL;
@@ -147,8 +148,16 @@ cl_event *lane_enqueue(struct lane *lane, bool wants_event)
             publish_deadline(lane, lane->allowed_ns, lane->since);
     }
     lane->is_open = true;
+    lane->is_posted = false;
     drop_last_event(lane);
     return wants_event || completion->needs_event ? &lane->last_event : NULL;
+}
+
+struct parcel *lane_pack(struct lane *lane, cl_kernel kernel, completion_word *refusal)
+{
+    lane_enqueue(lane, false);
+    lane->is_posted = true;
+    return courier_pack(&lane->route, kernel, refusal);
 }
 
 void lane_blame(struct lane *lane, const char *kernel)
@@ -213,8 +222,10 @@ void lane_close_batch(struct lane *lane, struct batch batch)
     /* There is no event if the last enqueue was refused. */
     if (completion->needs_event && !lane->last_event)
         status = clEnqueueMarkerWithWaitList(lane->queue, 0, NULL, &lane->last_event);
-    if (status == CL_SUCCESS)
-        status = completion->request((size_t)(lane - lanes), lane->queue, lane->last_event,
+    if (lane->is_posted)
+        courier_post(courier_pack(&lane->route, NULL, &lane->words[slot]));
+    else if (status == CL_SUCCESS)
+        status = completion->request(lane->route.lane, lane->queue, lane->last_event,
                                      &lane->words[slot]);
     /* Nothing could tell any more when the batch's memory is free. */
     if (status != CL_SUCCESS)
@@ -251,6 +262,9 @@ static void end_batch(struct lane *lane, cl_int word, uint64_t now)
     if (lane_is_idle(lane)) {
         list_remove(&lane->link);
         lane_clear_blame(lane);
+        if (lane->route.refusal != CL_SUCCESS)
+            lane_check_health(lane);
+        atomic_store_explicit(&lane->route.refusal, CL_SUCCESS, memory_order_relaxed);
         presence_end(lane->status->client, now);
     }
     lane->on_end(lane, word < 0 ? word : CL_SUCCESS, since, now);
@@ -277,9 +291,9 @@ bool lanes_poll(uint64_t now)
     return any;
 }
 
-bool lanes_are_busy(void)
+bool lanes_have_others(const struct lane *lane)
 {
-    return !list_is_empty(&busy);
+    return busy.next != busy.previous || (busy.next != &busy && busy.next != &lane->link);
 }
 
 bool lanes_have_news(void)

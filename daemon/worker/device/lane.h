@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/common/status_page.h"
-#include "daemon/worker/device/completion.h"
+#include "daemon/worker/device/courier.h"
 #include "proto/list.h"
 
 /* Each needs one of NVIDIA's 32 copy connections to itself. */
@@ -34,6 +34,9 @@ struct lane {
     struct list link;
     struct status_lane *status;
     completion_word *words;
+    struct route route;
+    /* The open batch ends with a parcel. */
+    bool is_posted;
     struct batch batches[LANE_BATCHES];
     bool is_open;
     bool awaits_deadline;
@@ -50,7 +53,8 @@ bool lanes_open(bool try_beacon, struct failure *failure);
 bool lanes_use_beacon(void);
 /* Ends the batches that are over. True if there were any. */
 bool lanes_poll(uint64_t now);
-bool lanes_are_busy(void);
+/* Whether any lane but this one is busy. */
+bool lanes_have_others(const struct lane *lane);
 bool lanes_have_news(void);
 /* How long the loop may sleep before it must look again; UINT64_MAX if it will be woken. */
 uint64_t lanes_patience(uint64_t now);
@@ -80,6 +84,8 @@ static inline bool lane_is_full(const struct lane *lane)
 /* Comes before every enqueue, and gives its event argument. With `wants_event`, or when completion
  * needs it, the command's event is then `last_event` until the next call. */
 cl_event *lane_enqueue(struct lane *lane, bool wants_event);
+/* The same for a launch that goes by the courier. */
+struct parcel *lane_pack(struct lane *lane, cl_kernel kernel, completion_word *refusal);
 /* Adds to the kernels that the status page blames if the worker dies. */
 void lane_blame(struct lane *lane, const char *kernel);
 void lane_clear_blame(struct lane *lane);

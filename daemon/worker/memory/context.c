@@ -6,6 +6,9 @@
 #include "daemon/worker/pool.h"
 #include "daemon/worker/task.h"
 
+/* The loop, the courier, and clients. */
+#define COURIER_CORES 4
+
 static enum {
     CLOSED,
     OPENING,
@@ -36,6 +39,10 @@ static void on_lanes(struct task *task, const struct failure *failure)
         pool_abandon(WORKER_EXIT_CANNOT_START, "%s", failure->message);
     state = OPEN;
     chores_open();
+    /* Asking for the beacon by name lets a test have the courier on any machine. */
+    if (lanes_use_beacon() && (uv_available_parallelism() >= COURIER_CORES ||
+                               span_is(pool.settings.completion, "beacon")))
+        courier_init();
     status_set(&pool.status->completion,
                lanes_use_beacon() ? COMPLETION_BEACON : COMPLETION_CALLBACK);
     waiters_wake(&waiters, NULL);

@@ -30,6 +30,7 @@ struct launch {
     struct program *program;
     size_t index;
     uint64_t timeout_ns;
+    bool fits_parcel;
     /* Without a global size, the geometry waits for the buffers. */
     bool is_sized;
     struct geometry geometry;
@@ -119,6 +120,8 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
         return false;
     uint64_t items = launch->geometry.items;
     outlook->is_empty = items == 0;
+    outlook->is_launch = true;
+    outlook->fits_parcel = launch->fits_parcel;
     outlook->is_unknown =
         !estimate_predict(&launch->program->estimates[launch->index], items, &outlook->estimate_ns);
     outlook->is_wide = items >= pool.device->compute_units * (device.is_cpu ? 1 : ITEMS_PER_UNIT);
@@ -139,12 +142,17 @@ static cl_int set_argument(cl_kernel kernel, size_t index, const struct argument
                                 : status;
 }
 
+static void count_launch(const struct command *command)
+{
+    status_add(&pool.status->launches, 1);
+    status_add(&command->client->status->launches, 1);
+}
+
 static enum progress submit(struct command *command, struct lane *lane, void *bounce,
                             struct failure *failure)
 {
     (void)bounce;
     const struct launch *launch = launch_of(command);
-    const struct geometry *geometry = &launch->geometry;
     cl_kernel kernel = launch->program->executable->kernels[launch->index];
     for (size_t i = 0; i < kernel_of(launch)->parameters.count; i++) {
         cl_int status = set_argument(kernel, i, &launch->arguments[i]);
@@ -156,14 +164,29 @@ static enum progress submit(struct command *command, struct lane *lane, void *bo
             return PROGRESS_FAILED;
         }
     }
-    cl_int status = clEnqueueNDRangeKernel(
-        lane->queue, kernel, geometry->dimensions, geometry->offset, geometry->global,
-        geometry->has_local ? geometry->local : NULL, 0, NULL, command_enqueue(command, lane));
+    cl_int status =
+        enqueue_kernel(lane->queue, kernel, &launch->geometry, command_enqueue(command, lane));
     if (!driver_check(status, "launch the kernel", failure))
         return PROGRESS_FAILED;
-    status_add(&pool.status->launches, 1);
-    status_add(&command->client->status->launches, 1);
+    count_launch(command);
     return PROGRESS_WHOLE;
+}
+
+static void post(struct command *command, struct lane *lane)
+{
+    const struct launch *launch = launch_of(command);
+    struct parcel *parcel =
+        lane_pack(lane, launch->program->executable->kernels[launch->index], &command->refusal);
+    parcel->geometry = launch->geometry;
+    for (size_t i = 0; i < kernel_of(launch)->parameters.count; i++) {
+        const struct argument *argument = &launch->arguments[i];
+        if (argument->access)
+            parcel_add(parcel, sizeof(cl_mem), &argument->access->storage->memory);
+        else
+            parcel_add(parcel, argument->size, argument->value);
+    }
+    courier_post(parcel);
+    count_launch(command);
 }
 
 static void land(struct command *command, uint64_t elapsed_ns)
@@ -191,6 +214,8 @@ static bool take_memory(struct launch *launch, const struct client *client, size
         return false;
     bool writes = kernel_of(launch)->parameters.items[index].writes && !handle->is_read_only;
     argument->access = command_use(&launch->command, handle, writes);
+    /* A view's sub-buffer is only good for a command that is enqueued at once. */
+    launch->fits_parcel &= !handle->parent;
     argument->is_guarded = given->type.data != NULL;
     argument->size = given->size;
     return !argument->is_guarded || element_choose(given->type, &argument->element, failure);
@@ -253,7 +278,8 @@ static bool measure_values(const struct wire_kernel *kernel, const struct wire_l
 struct command *make_launch(struct client *client, const struct wire_launch *in,
                             struct failure *failure)
 {
-    static const struct command_kind kind = {NULL, plan, submit, land, .deinit = deinit};
+    static const struct command_kind kind = {
+        .plan = plan, .submit = submit, .post = post, .land = land, .deinit = deinit};
     struct object *object = client_find(client, in->program, OBJECT_PROGRAM, failure);
     struct program *program = object ? CONTAINER_OF(object, struct program, object) : NULL;
     size_t index;
@@ -272,6 +298,7 @@ struct command *make_launch(struct client *client, const struct wire_launch *in,
     struct launch *launch = launch_of(command);
     launch->program = program_ref(program);
     launch->index = index;
+    launch->fits_parcel = in->args.count <= PARCEL_ARGUMENTS && room <= PARCEL_BYTES;
     launch->timeout_ns = clock_from_ms(in->timeout_ms);
     command->kernel = kernel->name.data;
     if (take_arguments(launch, client, in, failure) &&

@@ -214,8 +214,8 @@ static void read_stored(struct command *command)
 
 static void choose(struct command *command);
 
-static const struct command_kind writing = {NULL, plan, submit, land, .deinit = deinit};
-static const struct command_kind reading = {choose, plan, submit, land, .deinit = deinit};
+static const struct command_kind writing = {NULL, plan, submit, .land = land, .deinit = deinit};
+static const struct command_kind reading = {choose, plan, submit, .land = land, .deinit = deinit};
 static const struct command_kind reading_stored = {choose, check, .run = read_stored,
                                                    .deinit = deinit};
 

@@ -7,6 +7,7 @@
 #include "daemon/worker/device/device.h"
 #include "daemon/worker/pool.h"
 #include "daemon/worker/program/envelope.h"
+#include "daemon/worker/program/nvidia.h"
 #include "daemon/worker/program/signature.h"
 #include "daemon/worker/program/typedefs.h"
 #include "daemon/worker/program/workshop.h"
@@ -20,7 +21,12 @@ static void free_text(char **text)
 
 #define SCOPED_TEXT __attribute__((cleanup(free_text)))
 
-static void keep_log(struct executable *executable)
+static struct span file_of(const struct wire_build *build)
+{
+    return build->file.size > 0 ? build->file : span_of("<source>");
+}
+
+static void keep_log(struct executable *executable, const struct wire_build *build)
 {
     size_t size = 0;
     if (!executable->program ||
@@ -31,11 +37,13 @@ static void keep_log(struct executable *executable)
     if (!whole || clGetProgramBuildInfo(executable->program, device.id, CL_PROGRAM_BUILD_LOG, size,
                                         whole, NULL) != CL_SUCCESS)
         return;
-    size = whole[strspn(whole, " \n")] ? strnlen(whole, LIMIT_BUILD_LOG_BYTES) : 0;
+    SCOPED_TEXT char *mended = device.is_nvidia ? nvidia_mend_log(whole, file_of(build)) : NULL;
+    const char *text = mended ? mended : whole;
+    size = text[strspn(text, " \n")] ? strnlen(text, LIMIT_BUILD_LOG_BYTES) : 0;
     char *log = msgpack_zone_malloc(executable->zone, size + 1);
     if (!log)
         return;
-    memcpy(log, whole, size);
+    memcpy(log, text, size);
     text_clean_lines(log, size);
     executable->description.log = (struct span){log, size};
 }
@@ -50,14 +58,25 @@ static struct span first_error(struct span log)
     return (struct span){start, end ? (size_t)(end - start) : rest};
 }
 
-static bool judge(struct executable *executable, cl_int status, struct failure *failure)
+static bool judge(struct executable *executable, const struct wire_build *build, cl_int status,
+                  struct failure *failure)
 {
-    keep_log(executable);
+    keep_log(executable, build);
     if (status == CL_SUCCESS || driver_is_out_of_memory(status))
         return driver_check(status, "build the program", failure);
     struct span reason = first_error(executable->description.log);
     return fail_cl(failure, ERROR_BUILD_FAILED, status, "the program did not build: %.*s",
                    SPAN_FORMAT(reason.size > 0 ? reason : span_of(driver_error_name(status))));
+}
+
+static void write_file_name(FILE *stream, struct span file)
+{
+    (void)fputs("#line 1 \"", stream);
+    for (size_t i = 0; i < file.size; i++) {
+        unsigned char byte = (unsigned char)file.data[i];
+        (void)fprintf(stream, byte < ' ' || strchr("\"\\?", byte) ? "\\%03o" : "%c", byte);
+    }
+    (void)fputs("\"\n", stream);
 }
 
 /* The source without a byte-order mark, under the name that its author knows. */
@@ -71,13 +90,9 @@ static char *name_source(const struct wire_build *build, struct span *text)
     FILE *stream = open_memstream(&named, &size);
     if (!stream)
         return NULL;
-    struct span file = build->file.size > 0 ? build->file : span_of("<source>");
-    (void)fputs("#line 1 \"", stream);
-    for (size_t i = 0; i < file.size; i++) {
-        unsigned char byte = (unsigned char)file.data[i];
-        (void)fprintf(stream, byte < ' ' || strchr("\"\\?", byte) ? "\\%03o" : "%c", byte);
-    }
-    (void)fputs("\"\n", stream);
+    /* An empty source would be taken for one whose length is not given. */
+    if (!device.is_nvidia || source.size == 0)
+        write_file_name(stream, file_of(build));
     (void)fwrite(source.data, 1, strnlen(source.data, source.size), stream);
     if (fclose(stream) != 0)
         return NULL;
@@ -131,7 +146,16 @@ static bool from_source(struct executable *executable, const struct wire_build *
         status = clCompileProgram(program, 1, &device.id, options, 0, NULL, NULL, NULL, NULL);
     else if (program)
         status = clBuildProgram(program, 1, &device.id, options, NULL, NULL);
-    if (!judge(executable, status, failure) ||
+    bool is_suspect =
+        build->compile_only ? status == CL_SUCCESS : status == CL_BUILD_PROGRAM_FAILURE;
+    cl_program mended = device.is_nvidia && is_suspect ? nvidia_mend_program(program) : NULL;
+    if (mended) {
+        clReleaseProgram(program);
+        executable->program = mended;
+        if (!build->compile_only)
+            status = clBuildProgram(mended, 1, &device.id, options, NULL, NULL);
+    }
+    if (!judge(executable, build, status, failure) ||
         !describe(executable,
                   build->compile_only ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
                                       : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
@@ -179,7 +203,7 @@ static bool from_binary(struct executable *executable, const struct wire_build *
         status = clBuildProgram(executable->program, 1, &device.id, options, NULL, NULL);
         type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
     }
-    return judge(executable, status, failure) &&
+    return judge(executable, build, status, failure) &&
            describe(executable, type, envelope.description, failure);
 }
 
@@ -197,7 +221,7 @@ static bool from_parts(struct executable *executable, const struct wire_build *b
     cl_int status;
     executable->program = clLinkProgram(device.context, 1, &device.id, options,
                                         (cl_uint)build->link.count, parts, NULL, NULL, &status);
-    return judge(executable, status, failure) &&
+    return judge(executable, build, status, failure) &&
            describe(executable,
                     strstr(options, "-create-library") ? CL_PROGRAM_BINARY_TYPE_LIBRARY
                                                        : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,

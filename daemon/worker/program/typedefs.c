@@ -83,7 +83,7 @@ static cl_program build_probes(struct span source, const char *options,
         (void)fprintf(
             text,
             "__kernel __attribute__((reqd_work_group_size(sizeof(%.*s), CLCD_WHICH(%.*s), "
-            "1))) void clcd_probe_%zu(void) {}\n",
+            "1))) void clcd_probe_%zu(int clcd_unused) {}\n",
             SPAN_FORMAT(unknowns->types[i]), SPAN_FORMAT(unknowns->types[i]), i);
     cl_program program = NULL;
     if (fclose(text) == 0)

@@ -23,6 +23,9 @@ struct outlook {
     /* Its answer adds to the client's unread bytes. */
     bool returns_data;
     bool prints;
+    /* A launch, and one that fits a parcel. */
+    bool is_launch;
+    bool fits_parcel;
     uint64_t deadline_ns;
 };
 
@@ -42,6 +45,8 @@ struct command_kind {
     bool (*plan)(struct command *command, struct outlook *outlook, struct failure *failure);
     enum progress (*submit)(struct command *command, struct lane *lane, void *bounce,
                             struct failure *failure);
+    /* Instead of `submit`, for what fits a parcel. */
+    void (*post)(struct command *command, struct lane *lane);
     /* Optional: a piece has ended well, after about `elapsed_ns`. */
     void (*land)(struct command *command, uint64_t elapsed_ns);
 
@@ -82,6 +87,8 @@ struct command {
     /* The driver has a piece of it, in `batch`. */
     bool is_flying;
     uint64_t batch;
+    /* What the driver said to the courier. */
+    completion_word refusal;
     uint64_t accepted_at;
     uint64_t submitted_at;
     uint64_t started_at;

@@ -99,7 +99,10 @@ static void land(struct queue *queue, struct command *command, struct landing *l
         command->started_at = since;
     uint64_t elapsed = touch_down(queue, command, since, landing->at);
     status_add(&queue->client->status->device_ns, elapsed);
-    if (landing->failure)
+    struct failure failure;
+    if (!driver_check(command->refusal, "launch the kernel", &failure))
+        command_doom(command, &failure);
+    else if (landing->failure)
         command_doom(command, landing->failure);
     else if (command->kind->land)
         command->kind->land(command, elapsed);
@@ -212,11 +215,32 @@ static void enter(struct queue *queue, struct command *command)
         command->event->submitted_to = queue;
 }
 
-void flight_submit(struct queue *queue, struct command *command, void *bounce, uint64_t now)
+/* While the courier has work, a launch cannot pass it: they share their kernels' arguments. */
+static bool goes_by_courier(const struct queue *queue, const struct command *command)
+{
+    const struct outlook *outlook = &command->outlook;
+    if (!outlook->fits_parcel || command->wants_profile || outlook->deadline_ns > 0)
+        return false;
+    const struct list *next = command->link.next;
+    bool is_wanted = !list_is_empty(&runnable_queues) ||
+                     (next != &queue->waiting &&
+                      CONTAINER_OF(next, struct command, link)->kind == command->kind);
+    return courier_backlog() > 0 ||
+           (courier_is_ready(is_wanted) &&
+            (is_wanted || queue->lane->is_open || lanes_have_others(queue->lane)));
+}
+
+bool flight_submit(struct queue *queue, struct command *command, void *bounce, uint64_t now)
 {
     struct lane *lane = queue->lane;
     const struct outlook *outlook = &command->outlook;
     struct failure failure;
+    bool is_posted = goes_by_courier(queue, command);
+    if (!is_posted)
+        courier_await(outlook->is_launch ? NULL : &lane->route);
+    /* It waits for the batch's end, which may stop the queue. */
+    if (lane->route.refusal != CL_SUCCESS)
+        return false;
     accesses_bind(&command->accesses);
     if (!command->submitted_at)
         command->submitted_at = command->wants_profile ? clock_now() : now;
@@ -225,12 +249,16 @@ void flight_submit(struct queue *queue, struct command *command, void *bounce, u
     if (command->kernel)
         lane_blame(lane, command->kernel);
     lane->allowed_ns = outlook->deadline_ns;
-    enum progress progress = command->kind->submit(command, lane, bounce, &failure);
+    enum progress progress = PROGRESS_WHOLE;
+    if (is_posted)
+        command->kind->post(command, lane);
+    else
+        progress = command->kind->submit(command, lane, bounce, &failure);
     if (progress == PROGRESS_FAILED) {
         touch_down(queue, command, now, now);
         lane_check_health(lane);
         command_doom(command, &failure);
-        return;
+        return true;
     }
     command->has_started = true;
     command->batch = lane->closed;
@@ -239,6 +267,7 @@ void flight_submit(struct queue *queue, struct command *command, void *bounce, u
         enter(queue, command);
     if (flies_alone(outlook))
         close_batch(queue, (struct batch){outlook->deadline_ns, outlook_is_heavy(outlook)});
+    return true;
 }
 
 void flight_join(struct queue *queue, struct command *command)

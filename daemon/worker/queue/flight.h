@@ -13,8 +13,9 @@ bool outlook_is_heavy(const struct outlook *outlook);
 bool flight_take_lane(struct queue *queue, bool profiles, struct failure *failure);
 /* Whether the queue's lane can take the planned command now. If not, a batch's end wakes it. */
 bool flight_has_room(struct queue *queue, const struct outlook *outlook);
-/* Gives the planned command's next piece to the driver. A refusal dooms it. */
-void flight_submit(struct queue *queue, struct command *command, void *bounce, uint64_t now);
+/* Gives the planned command's next piece to the driver. A refusal dooms it. False if it must
+ * wait for a batch's end after all. */
+bool flight_submit(struct queue *queue, struct command *command, void *bounce, uint64_t now);
 /* Lets a command with nothing to do end right after those in flight. */
 void flight_join(struct queue *queue, struct command *command);
 /* Sends off what has been submitted, and returns the lane if it is idle. */

@@ -9,6 +9,8 @@
 /* The commands of one visit to a queue. Each batch costs about as much as a command. */
 #define VISIT_ALONE 64
 #define VISIT_CONTENDED 16
+/* Enough parcels to keep the courier busy. More would only be in the way of an urgent one. */
+#define COURIER_LEAD 8
 
 static struct list blocked = LIST_INITIAL(blocked);
 static struct list laneless = LIST_INITIAL(laneless);
@@ -123,8 +125,7 @@ static enum step submit(struct queue *queue, struct command *command, bool has_l
     void *bounce = outlook->bounce_bytes ? lane_bounce(queue->lane, outlook->bounce_bytes) : NULL;
     if (outlook->bounce_bytes && !bounce)
         return STEP_STUCK;
-    flight_submit(queue, command, bounce, now);
-    return STEP_MOVED;
+    return flight_submit(queue, command, bounce, now) ? STEP_MOVED : STEP_STUCK;
 }
 
 static enum step step(struct queue *queue, struct command *command, bool has_lane_turn,
@@ -196,6 +197,8 @@ static bool lane_awaits_taker(void)
 
 bool scheduler_advance(uint64_t now)
 {
+    if (scheduler_is_due() && courier_backlog() > COURIER_LEAD)
+        return true;
     struct contender *winner = fairness_next(now);
     if (winner && visit(CONTAINER_OF(winner, struct queue, contender), false, now))
         return true;

@@ -118,3 +118,21 @@ def test_a_client_can_leave_during_its_build(service, client, other):
     client.settle()
     client.close()
     assert stored_by(other, source=source, options="-DVALUE=6") == 6
+
+
+@pytest.mark.parametrize("way", ["source", "binary", "link"])
+def test_a_kernel_may_have_no_parameters(client, way):
+    source = f"kernel void idle(void) {{}}\n#define VALUE 9\n{STORE}"
+    made = client.make("build", source=source, compile_only=way == "link")
+    build = {"source": source}
+    if way != "source":
+        build = {"link": [made]} if way == "link" else {way: client.call(way, id=made)["data"]}
+    client.launch("idle", items=[1], program=client.make("build", **build))
+    assert stored_by(client, **build) == 9
+
+
+def test_an_opaque_pointer_takes_a_buffer_of_any_type(client):
+    buffer = client.create(1, "float")
+    program = client.make("build", source=STORE, options="-DVALUE=3", opaque_types=True)
+    client.launch("store", buffer, program=program)
+    assert client.get(buffer) == [3]
