@@ -182,7 +182,7 @@ static bool start_worker(struct request *request, struct pool *pool)
 static bool hand_over(struct request *request, struct pool *pool, struct wire_adopt *adopt)
 {
     struct session *session = request->session;
-    bool sent = connection_backlog(session->connection) == 0;
+    bool sent = connection_flush(session->connection);
     if (!sent || !worker_can_adopt(pool->worker)) {
         uint64_t patience = request->broker->config->daemon.reclaim_timeout;
         request->count = request->count ? request->count : clock_now();

@@ -10,6 +10,7 @@
 
 /* One turn reads about this much, so that a busy peer cannot shut out the others. */
 #define TURN_BYTES (16 * KIB)
+#define RING_TURN_BYTES (4 * KIB)
 #define KEPT_OUTPUT_BYTES (2 * LIMIT_INLINE_BYTES)
 
 struct passing {
@@ -132,7 +133,8 @@ static void read_turn(struct connection *connection)
 {
     /* A large frame comes in larger bites. */
     size_t held = inbox_rest(&connection->inbox).size;
-    size_t wanted = held > TURN_BYTES ? 16 * TURN_BYTES : TURN_BYTES;
+    size_t turn = connection_has_ring(connection) ? RING_TURN_BYTES : TURN_BYTES;
+    size_t wanted = held > turn ? 16 * TURN_BYTES : turn;
     size_t room;
     char *data = inbox_reserve(&connection->inbox, wanted, &room);
     if (!data) {
@@ -262,6 +264,12 @@ static void flush(struct connection *connection)
     if (connection->doorbell && !uses_socket(connection))
         (void)descriptor_send(connection->socket, "", 1, -1);
     connection->doorbell = false;
+}
+
+bool connection_flush(struct connection *connection)
+{
+    flush(connection);
+    return connection_backlog(connection) == 0;
 }
 
 static void update_poll(struct connection *connection)

@@ -58,6 +58,8 @@ void connection_pause(struct connection *connection, bool paused);
 int connection_socket(const struct connection *connection);
 /* Bytes that wait to be sent. */
 size_t connection_backlog(const struct connection *connection);
+/* Sends now what would leave at the end of this turn. True if nothing is left. */
+bool connection_flush(struct connection *connection);
 bool connection_is_backed_up(const struct connection *connection);
 
 /* For handing a socket to another process: the bytes read past the current message, and the way to

@@ -15,8 +15,9 @@ CLCDCTL = DIRECTORY / "client/ctl/clcdctl"
 LIBRARY = DIRECTORY / "client/lib/libclcd.so"
 ICD = DIRECTORY / "client/icd/libclcd-icd.so"
 
-# A kernel's wild write must end its worker as it does in production, hence handle_segv.
-ASAN_OPTIONS = "abort_on_error=1:handle_segv=0:allocator_may_return_null=1"
+# A kernel's wild write must end its worker as it does in production, hence handle_segv. The
+# leak check now and then crashes on what it has guessed of the drivers' thread-local storage.
+ASAN_OPTIONS = "abort_on_error=1:handle_segv=0:allocator_may_return_null=1:intercept_tls_get_addr=0"
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: ")
 
 

@@ -9,6 +9,7 @@
 #include "proto/ring.h"
 
 #define PARCELS 256
+#define REPORT_EVERY 8
 #define LINGER (200 * MICROSECOND)
 
 enum mood {
@@ -27,11 +28,11 @@ static struct {
     _Alignas(128) _Atomic enum mood mood;
 } shared;
 
-static cl_int launch(const struct parcel *parcel)
+static cl_int launch(const struct parcel *parcel, bool has_arguments)
 {
     cl_int status = CL_SUCCESS;
     const char *value = parcel->values;
-    for (cl_uint i = 0; i < parcel->count && status == CL_SUCCESS; i++) {
+    for (cl_uint i = 0; !has_arguments && i < parcel->count && status == CL_SUCCESS; i++) {
         int32_t size = parcel->sizes[i];
         status = clSetKernelArg(parcel->kernel, i, (size_t)abs(size), size > 0 ? value : NULL);
         value += size > 0 ? (size + 7) & ~7 : 0;
@@ -41,13 +42,13 @@ static cl_int launch(const struct parcel *parcel)
                : status;
 }
 
-static void deliver(const struct parcel *parcel)
+static void deliver(const struct parcel *parcel, bool has_arguments)
 {
     struct route *route = parcel->route;
     cl_int status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     if (!parcel->kernel)
         status = completion_by_beacon.request(route->lane, route->queue, NULL, parcel->word);
-    else if (route->refusal == CL_SUCCESS && (status = launch(parcel)) != CL_SUCCESS)
+    else if (route->refusal == CL_SUCCESS && (status = launch(parcel, has_arguments)) != CL_SUCCESS)
         route->refusal = status;
     if (status != CL_SUCCESS)
         *parcel->word = status;
@@ -72,16 +73,36 @@ static uint64_t await_parcels(uint64_t delivered)
     return shared.posted;
 }
 
+/* On one route, so that a launch which was not made is followed by another such. */
+static bool is_repeat(const struct parcel *parcel, const struct parcel *before)
+{
+    return parcel->kernel == before->kernel && parcel->route == before->route &&
+           parcel->used == before->used &&
+           memcmp(parcel->sizes, before->sizes, parcel->count * sizeof *parcel->sizes) == 0 &&
+           memcmp(parcel->values, before->values, parcel->used) == 0;
+}
+
+/* Parcels that wait together keep each other's memory objects alive, so an equal handle is the same
+ * object. */
+static void deliver_all(uint64_t next, uint64_t posted)
+{
+    for (bool repeats = false; next < posted;) {
+        const struct parcel *parcel = &parcels[next++ % PARCELS];
+        const struct parcel *coming = next < posted ? &parcels[next % PARCELS] : NULL;
+        for (size_t at = 0; coming && at < sizeof *coming; at += 64)
+            __builtin_prefetch((const char *)coming + at);
+        deliver(parcel, repeats);
+        repeats = coming && is_repeat(coming, parcel);
+        /* The loop watches this word, so each store costs a trip between cores. */
+        if (!coming || next % REPORT_EVERY == 0)
+            atomic_store_explicit(&shared.delivered, next, memory_order_release);
+    }
+}
+
 static void *run(void *unused)
 {
-    for (uint64_t next = 0;;) {
-        for (uint64_t posted = await_parcels(next); next < posted; next++) {
-            for (size_t at = 0; next + 1 < posted && at < sizeof *parcels; at += 64)
-                __builtin_prefetch((const char *)&parcels[(next + 1) % PARCELS] + at);
-            deliver(&parcels[next % PARCELS]);
-            atomic_store_explicit(&shared.delivered, next + 1, memory_order_release);
-        }
-    }
+    for (;;)
+        deliver_all(shared.delivered, await_parcels(shared.delivered));
     return unused;
 }
 

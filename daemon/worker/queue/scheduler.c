@@ -10,7 +10,7 @@
 #define VISIT_ALONE 64
 #define VISIT_CONTENDED 16
 /* Enough parcels to keep the courier busy. More would only be in the way of an urgent one. */
-#define COURIER_LEAD 8
+#define COURIER_LEAD 24
 
 static struct list blocked = LIST_INITIAL(blocked);
 static struct list laneless = LIST_INITIAL(laneless);
