@@ -1,4 +1,3 @@
-fs = import('fs')
 criterion = dependency('criterion')
 
 # For every test(). Without the abort and halt options, Criterion passes a test that a sanitizer
@@ -17,17 +16,11 @@ criterion_arguments = ['--jobs=1']
 foreach folder : [
   'support',
   'unit',
-  'integration/broker',
-  'integration/ctl',
   'integration/faults',
-  'integration/files',
   'integration/icd',
   'integration/library',
   'integration/toolkit',
   'fuzz',
-  'bench',
 ]
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach

@@ -758,8 +758,8 @@ typedef struct clcd_header {
 enum {
     /* Compile an object for a later link. */
     CLCD_BUILD_COMPILE_ONLY = 1 << 0,
-    /* Spare the second compilation that resolves typedefs. Parameters of such types then take only
-     * bytes and buffers, unchecked. */
+    /* Check arguments as OpenCL does: any pointer takes any buffer. This also spares the second
+     * compilation that resolves typedefs, so a value of such a type is given as bytes. */
     CLCD_BUILD_OPAQUE_TYPES = 1 << 1
 };
 

@@ -1,8 +1,10 @@
 # Each entry becomes the program fuzz-NAME, whose seeds are the files in corpus/NAME.
-fuzz_targets = {}
-if fs.exists('files/meson.build')
-  subdir('files')
-endif
+fuzz_targets = {
+  'frame': {'sources': files('frame.c'), 'dependencies': proto},
+  'checkpoint': {'sources': files('checkpoint.c'), 'dependencies': worker},
+  'dispatch': {'sources': files('dispatch.c', 'stand_in.c'), 'dependencies': worker},
+}
+subdir('files')
 
 # scripts/fuzz sets up a build with libFuzzer. In any other, a target replays its seeds as a test.
 with_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
@@ -22,6 +24,4 @@ foreach name, target : fuzz_targets
   seeds = meson.current_source_dir() / 'corpus' / name
   test('seeds-' + name, program, args: seeds, env: test_environment, suite: 'fuzz', timeout: 120)
 endforeach
-if fuzz_programs.length() > 0
-  alias_target('fuzzers', fuzz_programs)
-endif
+alias_target('fuzzers', fuzz_programs)

@@ -1,7 +1,7 @@
 """Checkpoints that are damaged, newer or older, and devices that move or go."""
 
 import os
-import shutil
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -101,7 +101,30 @@ def test_strays_in_the_pools_directory_stop_nothing(daemon):
 def test_the_state_directory_of_format_1_opens(start_daemon):
     """Never write this fixture anew: it stands for the directories that users already have."""
     daemon = start_daemon(start=False)
-    shutil.copytree(Path(__file__).with_name("format-1"), daemon.state)
+    with tarfile.open(Path(__file__).with_name("format-1.tar.gz")) as archive:
+        archive.extractall(daemon.state)
+    (daemon.state / "0").rename(daemon.state / str(os.getuid()))
+    daemon.start()
+    client = daemon.attach(device_type="cpu")
+    listing = client.listing()
+    assert {name: (it["type"], it["shape"], it["state"]) for name, it in listing.items()} == {
+        "blocks": ("int", [MIB // 4 + 2], "ok"),
+        "empty": ("double", [0], "ok"),
+        "grid": ("float", [2, 3], "ok"),
+        "lost": ("int", [2], "lost"),
+        "sealed": ("int", [2], "ok"),
+        "stale": ("int", [3], "stale"),
+        "zeros é": ("short3", [5], "ok"),
+    }
+    assert [name for name, found in listing.items() if found["sealed"]] == ["sealed"]
+    client.call("accept", name="stale")
+    assert client.get("stale") == [1, 2, 3]
+    assert client.get("sealed") == [7, 8]
+    assert client.get("zeros é") == [0] * 10
+    assert client.get("grid") == np.float32([0.5, 1, 2, 3, 4, -5]).view(np.int32).tolist()
+    client.launch("add", client.open("blocks"), 1)
+    assert client.get("blocks") == [0x0A636C64] * (MIB // 4 - 1) + [10, 10, 0x0A636C64]
+    assert client.stat("blocks")["generation"] > max(it["generation"] for it in listing.values())
 
 
 def test_buffers_stay_with_their_device_when_it_moves_or_goes(start_daemon, test_driver):

@@ -45,7 +45,7 @@ Test(named, a_name_shares_a_buffer_and_outlives_the_daemon)
     assert_holds(open_expecting(CL_SUCCESS, CL_MEM_READ_ONLY, "odd"), 7);
 }
 
-Test(named, a_typed_buffer_suits_pointers_to_its_type)
+Test(named, a_typed_buffer_suits_any_pointer)
 {
     clcd_connection *other;
     float zeros[ITEMS] = {0};
@@ -53,12 +53,14 @@ Test(named, a_typed_buffer_suits_pointers_to_its_type)
     ASSERT_OK(clcd_upload(other, "floats", CLCD_FLOAT, ITEMS, zeros, NULL));
     clcd_disconnect(other);
     cl_mem opened = open_expecting(CL_SUCCESS, 0, "floats");
-    ASSERT_CL(CL_INVALID_MEM_OBJECT,
-              clSetKernelArg(make_doubler(make_buffer(0)), 0, sizeof opened, &opened));
     launch(queue,
            make_kernel("kernel void run(global float *x) { x[get_global_id(0)] += 1; }", opened),
            NULL, NULL);
     assert_holds(opened, 0x3f800000);
+    launch(queue,
+           make_kernel("kernel void run(global int *x) { x[get_global_id(0)] += 1; }", opened),
+           NULL, NULL);
+    assert_holds(opened, 0x3f800001);
 }
 
 Test(named, what_is_wrong_is_refused_in_words)
