@@ -175,7 +175,9 @@ static void on_poll(uv_poll_t *poll, int status, int events)
     struct connection *connection = CONTAINER_OF(poll, struct connection, poll);
     if (status < 0) {
         connection_close(connection);
-    } else if (connection_has_ring(connection)) {
+        return;
+    }
+    if (connection_has_ring(connection)) {
         char doorbells[256];
         /* The last frames of a peer that has gone still count. */
         if (events & UV_DISCONNECT && is_listening(connection))

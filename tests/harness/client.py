@@ -83,6 +83,12 @@ class Client:
         self.send_bytes(msgpack.packb([REQUEST, request, method, [params]]), descriptors)
         return request
 
+    def request_many(self, count, method, /, **params):
+        """In one write: many small ones fill the socket of a daemon that holds us back."""
+        requests = [next(self._requests) for _ in range(count)]
+        self.send_bytes(b"".join(msgpack.packb([REQUEST, n, method, [params]]) for n in requests))
+        return requests
+
     def result(self, request):
         while request not in self.responses:
             self.receive()

@@ -139,12 +139,13 @@ clcd_status arguments_bind(struct arguments *arguments, clcd_connection *connect
     }
     struct shape shape;
     for (size_t i = 0; i < arguments->count; i++) {
+        if (!operands[i].parameter)
+            continue;
         if (operands[i].is_new) {
             TRY(output_shape(arguments, launch, &shape));
             TRY(blame(arguments, i, create_output(arguments, &operands[i], connection, shape)));
         }
-        if (operands[i].parameter)
-            arguments->args[i] = clcd_arg_buffer(operand_handle(&operands[i]));
+        arguments->args[i] = clcd_arg_buffer(operand_handle(&operands[i]));
     }
     launch->args = arguments->args;
     launch->arg_count = arguments->count;

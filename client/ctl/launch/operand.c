@@ -22,13 +22,12 @@ static bool take_suffix(struct operand *operand, const char *suffix)
 {
     clcd_type type;
     struct shape shape;
+    bool is_open = !is_named(operand) || operand->is_new;
     if (!operand->integer && is_image(operand) && strcmp(suffix, "integer") == 0)
         operand->integer = true;
-    else if (is_named(operand) && !operand->is_new)
-        return false;
-    else if (!operand->type && clcd_type_parse(suffix, &type) == CLCD_OK)
+    else if (is_open && !operand->type && clcd_type_parse(suffix, &type) == CLCD_OK)
         operand->type = suffix;
-    else if (!operand->shape && quantity_shape(suffix, &shape))
+    else if (is_open && !operand->shape && quantity_shape(suffix, &shape))
         operand->shape = suffix;
     else
         return false;

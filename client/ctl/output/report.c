@@ -13,7 +13,9 @@ static const char number_mark[] = "\"\\u0000";
 
 json_t *report_new_text(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
     if (string)
         return string;
     SCOPED_MEMORY char *escaped = NULL;

@@ -108,9 +108,10 @@ cl_mem access_memory(const struct access *access, cl_int *status)
 
 void accesses_unbind(struct accesses *accesses, bool ran)
 {
-    accesses_withdraw(accesses);
-    if (!accesses->is_bound)
+    if (!accesses->is_bound) {
+        accesses_withdraw(accesses);
         return;
+    }
     accesses->is_bound = false;
     for (size_t i = 0; i < accesses->count; i++) {
         struct access *access = &accesses->items[i];

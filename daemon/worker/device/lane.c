@@ -11,7 +11,7 @@
 /* After a fault the beacon never comes, and only a flush tells. */
 #define HEALTH_INTERVAL (20 * MILLISECOND)
 #define A_MOMENT (100 * MILLISECOND)
-#define WORDS_STRIDE 128
+#define WORDS_STRIDE ((size_t)128)
 #define WORDS_BYTES (4 * KIB)
 
 _Static_assert(LANE_COUNT <= COMPLETION_LANES, "room");

@@ -30,7 +30,7 @@ static void sync_parent(char *path)
     SCOPED_DESCRIPTOR int parent = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     *slash = '/';
     if (parent >= 0)
-        fsync(parent);
+        (void)fsync(parent);
 }
 
 bool store_make_directories(const char *path, struct failure *failure)
@@ -201,5 +201,5 @@ void store_keep_aside(const char *name)
     (void)snprintf(aside, sizeof aside, DAMAGED "/%s.%ju", name, (uintmax_t)status.st_ino);
     mkdirat(directory, DAMAGED, 0700);
     if (linkat(directory, name, directory, aside, 0) == 0)
-        fsync(directory);
+        (void)fsync(directory);
 }

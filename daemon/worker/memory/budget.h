@@ -42,7 +42,7 @@ struct budget_request {
 
 /* Wakes the request's waiter when the broker has answered, whatever it said. */
 void budget_ask(struct budget_request *request);
-void budget_on_granted(const struct wire_granted *granted);
+void budget_on_granted(const struct wire_granted *answer);
 /* Gives back all headroom, as the answer to `ticket` or, with 0, unasked. */
 void budget_give_back(uint64_t ticket);
 /* Wakes `waiter` once, when memory is next given up. */

@@ -42,7 +42,7 @@ struct room {
     bool driver_refused;
 };
 
-void rooms_init(const struct evictor *evictor);
+void rooms_init(const struct evictor *chosen);
 /* Makes waiting requests look again; for a timer. */
 void rooms_retry(void);
 bool rooms_are_waiting(void);
@@ -52,4 +52,4 @@ void room_find(struct room *room);
  * device. Frees something and calls `done` again, or fails. */
 void room_find_more(struct room *room);
 /* The broker wants memory for another pool. */
-void rooms_on_reclaim(const struct wire_reclaim *reclaim);
+void rooms_on_reclaim(const struct wire_reclaim *wanted);

@@ -70,7 +70,7 @@ static struct handle *add_handle(struct client *client, uint64_t id, const struc
     struct buffer *buffer = buffer_new(layout, client->uid);
     struct handle *handle = buffer ? handle_new(buffer) : NULL;
     buffer_unref(buffer);
-    if (!hand_over(client, id, handle, is_read_only, failure))
+    if (!hand_over(client, id, handle, is_read_only, failure) || !handle)
         return NULL;
     handle->buffer->generation = generation_next();
     handle->meter = &client->status->memory;

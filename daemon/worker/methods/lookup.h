@@ -37,7 +37,7 @@ static inline struct actor actor_of(const struct client *client)
 /* `target` has room for any name, and becomes empty for an absent one. */
 static inline void name_copy(char target[static LIMIT_NAME_BYTES + 1], struct span name)
 {
-    if (name.size > 0)
+    if (name.data)
         memcpy(target, name.data, name.size);
     target[name.size] = '\0';
 }

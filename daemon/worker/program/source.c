@@ -63,7 +63,7 @@ static char peek(struct span *text)
             break;
         *text = (struct span){text->data + end + 1, text->size - end - 1};
     }
-    return text->size > 0 ? *text->data : '\0';
+    return *(text->size > 0 ? text->data : "");
 }
 
 static char take(struct span *text)

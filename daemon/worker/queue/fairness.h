@@ -25,7 +25,7 @@ void fairness_begin(struct client *client, uint64_t estimate, uint64_t now);
 uint64_t fairness_end(struct client *client, uint64_t estimate, uint64_t since, uint64_t now);
 
 /* A hold keeps everyone off the device but a lease's holder. It is an administrator's pause too. */
-void fairness_set_hold(const struct wire_hold *hold);
+void fairness_set_hold(const struct wire_hold *wanted);
 bool fairness_holds_back(const struct client *client);
 /* Tells the broker once the work of those held back has drained. */
 void fairness_confirm_hold(void);

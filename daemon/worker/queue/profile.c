@@ -85,7 +85,7 @@ static bool send_device_times(struct profile *profile)
 
 static uint64_t interval(uint64_t now)
 {
-    uint64_t ended_at = LIST_FRONT(&awaited, struct profile, link)->ended_at;
+    uint64_t ended_at = CONTAINER_OF(awaited.next, struct profile, link)->ended_at;
     uint64_t share = now > ended_at ? (now - ended_at) / 8 : 0;
     return share < 2 * MILLISECOND ? share : 2 * MILLISECOND;
 }

@@ -4,9 +4,9 @@ import os
 import signal
 from pathlib import Path
 
-import numpy as np
 import msgpack
-from harness import MIB, Gate, refused, wait_until
+import numpy as np
+from harness import MIB, Gate, build, refused, wait_until
 from integration.faults.trouble import victim
 
 
@@ -48,6 +48,8 @@ def test_one_of_two_writers_is_killed_halfway(daemon):
 
 
 def test_clients_are_interrupted_with_a_thousand_kernels_queued(daemon):
+    # Forking is slow under ASan.
+    rounds = 10 if build.sanitized() else 100
     survivor = daemon.attach()
     mine, counter = survivor.put([0]), survivor.create(1, name="counter")
     survivor.launch("add", mine, 0)
@@ -61,13 +63,13 @@ def test_clients_are_interrupted_with_a_thousand_kernels_queued(daemon):
             client.notify("launch", **launch)
 
     with daemon.no_leaks():
-        for _ in range(100):
+        for _ in range(rounds):
             with victim(daemon, queue_kernels) as process:
                 survivor.start("add", mine, 1)
                 os.kill(process.pid, signal.SIGINT)
                 process.join()
-    assert survivor.get(mine) == [100]
-    assert survivor.get(counter)[0] <= 100 * 500
+    assert survivor.get(mine) == [rounds]
+    assert survivor.get(counter)[0] <= rounds * 500
 
 
 def test_a_dead_clients_ready_commands_are_dropped(daemon):

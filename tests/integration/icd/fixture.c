@@ -12,7 +12,8 @@ void fixture_setup_with(const char *config)
 {
     test_daemon_init(&test_daemon, config);
     /* The loader reads these once. A restarted daemon must not inherit them. */
-    char *vendors = strdup(getenv("OCL_ICD_VENDORS"));
+    const char *given = getenv("OCL_ICD_VENDORS");
+    char *vendors = strdup(given ? given : "");
     setenv("OCL_ICD_VENDORS", TEST_ICD, 1);
     setenv("OCL_ICD_FILENAMES", TEST_ICD, 1);
     CHECK(clGetPlatformIDs(1, &platform, NULL));
@@ -131,7 +132,7 @@ void await_value(const volatile cl_int *place, cl_int value)
 }
 
 /* Tests leave their handles to the end of the process. The daemon is still checked for leaks. */
-int __lsan_is_turned_off(void); /* NOLINT */
+int __lsan_is_turned_off(void);                                       /* NOLINT */
 __attribute__((visibility("default"))) int __lsan_is_turned_off(void) /* NOLINT */
 {
     return 1;

@@ -92,7 +92,7 @@ def test_a_slow_reader_is_held_back_and_loses_nothing(service, client, other):
     client.write(buffer, data)
     other.launch("add", witness, 1)
     with service.no_leaks(slack=64 * MIB):
-        requests = [client.request("read", buffer=buffer) for _ in range(200)]
+        requests = client.request_many(200, "read", buffer=buffer)
         for _ in range(300):
             other.launch("add", witness, 1)
     assert other.get(witness) == [304]

@@ -189,7 +189,9 @@ def test_a_missing_or_mistyped_field_is_named(client):
             name = field["name"]
             wrong = [None] * field["required"] + [1.5] * (field["kind"] != "any")
             for value in wrong:
-                with refused("bad_request", field["record"] if value and field["kind"] == "record" else name):
+                with refused(
+                    "bad_request", field["record"] if value and field["kind"] == "record" else name
+                ):
                     client.call(method, **{**plausible(fields), name: value})
 
 
