@@ -68,6 +68,27 @@ static bool looks_like_numbers(const unsigned char *head, size_t size)
     return ends_line && digits * 8 > size && looks_like_text(head, size);
 }
 
+/* What the first bytes say of a file that wraps its numbers in a format of its own; or NULL. */
+static const char *container_kind(const unsigned char *head, size_t size)
+{
+    static const struct {
+        const char *magic;
+        const char *kind;
+    } containers[] = {
+        {"PK\3\4", "a zip archive, as .npz and .xlsx files are"},
+        {"\x1f\x8b\x08", "gzip"},
+        {"\x89HDF\r\n", "HDF5"},
+        {"MATLAB 5", "a MATLAB file"},
+        {"\x89PNG\r\n", "a PNG image"},
+    };
+    for (size_t i = 0; i < sizeof containers / sizeof *containers; i++) {
+        size_t length = strlen(containers[i].magic);
+        if (size >= length && memcmp(head, containers[i].magic, length) == 0)
+            return containers[i].kind;
+    }
+    return NULL;
+}
+
 static const char *text_option(const struct file_options *options)
 {
     return options->columns     ? "columns"
@@ -89,6 +110,13 @@ bool format_of_input(const char *path, const struct source *source,
         return false;
     bool npy = size >= NPY_MAGIC_BYTES && memcmp(head, NPY_MAGIC, NPY_MAGIC_BYTES) == 0;
     bool untyped = !options->type || strcmp(options->type, "byte") == 0;
+    const char *container = container_kind(head, size);
+    bool as_bytes = untyped && (*format == FILE_FORMAT_RAW || *format == FILE_FORMAT_AUTOMATIC);
+    if (container && !options->format && !as_bytes)
+        return refuse(error,
+                      "this looks like %s; convert it to .npy or text, or take its bytes with "
+                      "--format raw",
+                      container);
 
     if (*format == FILE_FORMAT_AUTOMATIC) {
         bool text = text_option(options) || looks_like_text(head, size);

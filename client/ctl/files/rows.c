@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "client/ctl/files/report.h"
+
 void rows_deinit(struct rows *rows)
 {
     lines_deinit(&rows->lines);
@@ -21,12 +23,30 @@ char rows_declared_delimiter(const struct line *line)
     return '\0';
 }
 
+/* A label such as #ff0000 must not make its row vanish. */
+static bool check_comment(struct rows *rows, const char *comment, struct file_error *error)
+{
+    if (!rows->labelled_width || strchr(" \t", comment[0]))
+        return true;
+    if (!cells_split(&rows->cells, rows->line.text, rows->delimiter, error))
+        return false;
+    return rows->cells.count != rows->labelled_width ||
+           cells_census(&rows->cells).of[CELL_NUMBER] == 0 ||
+           refuse_line(error, rows->line.number,
+                       "\"%s\" may be a comment or a row; put a blank after a comment's mark, or "
+                       "a label in double quotes",
+                       report_excerpt(rows->line.text, rows->line.size).text);
+}
+
 bool rows_next(struct rows *rows, struct file_error *error)
 {
     while (lines_next(&rows->lines, &rows->line, error)) {
         if (!rows->line.text)
             return true;
-        if (line_comment(rows->line.text) || rows_declared_delimiter(&rows->line))
+        const char *comment = line_comment(rows->line.text);
+        if (comment && !check_comment(rows, comment, error))
+            return false;
+        if (comment || rows_declared_delimiter(&rows->line))
             continue;
         if (!cells_split(&rows->cells, rows->line.text, rows->delimiter, error))
             return false;

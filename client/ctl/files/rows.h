@@ -13,7 +13,8 @@ struct rows {
     char delimiter;
     struct line line; /* the present row; its text is NULL at the end */
     struct cells cells;
-    uint64_t count; /* of rows returned since the start */
+    uint64_t count;        /* of rows returned since the start */
+    size_t labelled_width; /* of a table whose rows begin with a label; else 0 */
 };
 
 void rows_deinit(struct rows *rows);

@@ -205,7 +205,7 @@ static bool check_no_total(const struct witness *total, struct file_error *error
 {
     return !total->line || refuse_line(error, total->line,
                                        "\"%s\" sums up the rows above; delete this line, or begin "
-                                       "it with #",
+                                       "it with # and a blank",
                                        total->cell.text);
 }
 
@@ -266,6 +266,17 @@ static bool accept_empty(const struct text_reader *reader, bool infers_type,
            refuse(error, "the file holds no numbers; for an empty buffer, give --type");
 }
 
+static bool note_labels(struct text_reader *reader, struct file_error *error)
+{
+    struct rows *rows = &reader->rows;
+    if (!rows_seek(rows, reader->preamble.data_line, error))
+        return false;
+    enum cell_kind first = rows->line.text ? cell_kind(rows->cells.items[0]) : CELL_EMPTY;
+    if (reader->columns.picked && (first == CELL_WORD || first == CELL_SUSPECT))
+        rows->labelled_width = reader->preamble.width;
+    return true;
+}
+
 bool text_reader_scan(struct text_reader *reader, struct shape *scalars, clcd_type *type,
                       struct file_error *error)
 {
@@ -274,6 +285,8 @@ bool text_reader_scan(struct text_reader *reader, struct shape *scalars, clcd_ty
         return accept_empty(reader, type != NULL, error);
     reader->guessed_one_column =
         reader->rows.delimiter == DELIMITER_NONE && !reader->options->delimiter;
+    if (!note_labels(reader, error))
+        return false;
     struct evidence evidence = {.infers_type = type != NULL};
     bool scanned = scan_rows(reader, &evidence, &scalars->lengths[0], error);
     if (!scanned && !reader->mark && reader->proven_mark) {

@@ -1,5 +1,6 @@
 """.npy as NumPy writes it, and raw bytes."""
 
+import gzip
 import io
 
 import numpy
@@ -90,3 +91,11 @@ def test_text_under_another_name_is_not_taken_for_floats(files):
     assert files.put("1.5\n2.5\n", ".dat", "--format", "text").tolist() == [1.5, 2.5]
     raw = files.put("1.5\n2.5\n", ".dat", "--type", "float", "--format", "raw")
     assert raw.tobytes() == b"1.5\n2.5\n"
+
+
+def test_an_archive_is_not_taken_for_numbers(files):
+    packed = gzip.compress(b"1\n2\n")
+    assert "gzip" in files.refusal(packed, ".csv.gz", "--type", "uchar")
+    assert "zip archive" in files.refusal(b"PK\3\4", ".npz", "--type", "float")
+    assert files.put(packed, ".gz").tobytes() == packed
+    assert files.put(packed, ".gz", "--type", "uchar", "--format", "raw").tobytes() == packed

@@ -97,6 +97,8 @@ def test_ambiguity_names_the_line_and_an_option(files, content, words, options, 
         ('1\n""\n3\n', "", "line 2: column 1 is empty"),
         ("1,2\n3,4\nTotal,6\n", "", 'line 3: "Total"'),
         ("1,2\n3,4\nTotal,6\n", "--columns 2", 'line 3: "Total"'),
+        ("name,v\nred,1\n#ff0000,2\n", "--columns v", 'line 3: "#ff0000,2" may be a comment'),
+        ("name,v\n#1 pick,1\nred,2\n", "--columns v", 'line 2: "#1 pick,1" may be a comment'),
         ("1\n50%\n", "", 'line 2: "50%"'),
         ("1\n\x1b[2J\n", "", 'line 2: "?[2J"'),
         ('1,2\n"3,4\n5,6\n', "", "line 2: a quote is never closed"),
@@ -177,6 +179,11 @@ def test_columns_are_picked_by_name_or_number(files, columns):
 def test_a_number_with_both_marks_settles_the_others(files):
     assert files.put("2.000;1.234,5\n", ".csv").tolist() == [[2000, 1234.5]]
     assert files.put('"2,000","1,234.5"\n', ".csv").tolist() == [[2000, 1234.5]]
+
+
+def test_comments_among_rows_with_labels(files):
+    content = '#name,v\nred,1\n# green,2\n"#0000ff",3\n#the end\n'
+    assert files.put(content, ".csv", "--columns", "v").tolist() == [1, 3]
 
 
 def test_columns_that_are_left_out_may_have_gaps(files):
