@@ -208,7 +208,9 @@ enum {
     CLCD_CONNECT_THREAD = 1 << 0,
     /* A call that sleeps returns CLCD_INTERRUPTED when a signal handler runs in its thread. The
      * connection stays usable, and the library no longer touches memory given to that call. An
-     * interrupted command may still run; an interrupted write may leave its buffer `incomplete`. */
+     * interrupted command may still run; an interrupted write may leave its buffer `incomplete`.
+     * As with a system call, a signal that comes before the sleep does not end it, and a call
+     * spins for up to 250 µs first. Where none may be missed, wait with a timeout and look. */
     CLCD_CONNECT_INTERRUPTIBLE = 1 << 1,
     /* Use no shared memory, as CLCD_TRANSPORT=socket does. */
     CLCD_CONNECT_BARE_SOCKET = 1 << 2,
@@ -515,7 +517,8 @@ CLCD_API clcd_status clcd_buffer_create_with(clcd_connection *connection,
 /* Opens a named buffer. `flags` is 0 or CLCD_BUFFER_ACCEPT. */
 CLCD_API clcd_status clcd_buffer_open(clcd_connection *connection, const char *name,
                                       clcd_access access, uint64_t flags, clcd_buffer **buffer);
-/* Makes a handle for a part of `buffer`, which may be released first. */
+/* Makes a handle for a part of `buffer`, which may be released first. For a kernel, even a built-in
+ * one, `offset` must be a multiple of the device's `alignment`. */
 CLCD_API clcd_status clcd_buffer_view(clcd_buffer *buffer, uint64_t offset, uint64_t size,
                                       clcd_access access, clcd_buffer **view);
 /* Also gives up the handle's lock. */
@@ -527,7 +530,8 @@ CLCD_API clcd_connection *clcd_buffer_connection(const clcd_buffer *buffer);
 CLCD_API uint64_t clcd_buffer_size(const clcd_buffer *buffer);
 /* The type, in the same way. */
 CLCD_API clcd_type clcd_buffer_type(const clcd_buffer *buffer);
-/* Asks the daemon for the present description. It does not wait for enqueued commands. */
+/* Asks the daemon for the present description. It does not wait for enqueued commands. For a view
+ * it describes the whole buffer. */
 CLCD_API clcd_status clcd_buffer_stat(clcd_buffer *buffer, clcd_buffer_info *info);
 /* Takes the name away. Open handles keep the data. */
 CLCD_API clcd_status clcd_buffer_remove(clcd_buffer *buffer);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "client/lib/buffer.h"
 #include "client/lib/type.h"
 
 clcd_status step_array_size(clcd_type type, uint64_t count, size_t *size)
@@ -21,5 +22,12 @@ clcd_status step_describe(clcd_buffer *buffer, clcd_queue *queue, clcd_buffer_in
     TRY(clcd_marker_async(clcd_buffer_connection(buffer),
                           CLCD_WITH(clcd_command, .queue = queue, .flags = CLCD_COMMAND_BLOCK),
                           NULL));
-    return clcd_buffer_stat(buffer, info);
+    TRY(clcd_buffer_stat(buffer, info));
+    if (buffer->is_view) {
+        info->name[0] = '\0';
+        info->size = clcd_buffer_size(buffer);
+        info->rank = 1;
+        info->shape[0] = info->size / clcd_type_size(info->type);
+    }
+    return CLCD_OK;
 }

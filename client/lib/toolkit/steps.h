@@ -16,5 +16,6 @@
 
 /* The bytes of `count` elements. Refuses what is no type, and what no host array can hold. */
 clcd_status step_array_size(clcd_type type, uint64_t count, size_t *size);
-/* Describes the buffer as the commands that are now in `queue` leave it. */
+/* Describes the buffer as the commands that are now in `queue` leave it. A view counts as an
+ * unnamed buffer of its own, with one dimension. */
 clcd_status step_describe(clcd_buffer *buffer, clcd_queue *queue, clcd_buffer_info *info);

@@ -35,6 +35,18 @@ Test(sharing, sealed_buffers_read_only_handles_and_views_are_inputs)
     clcd_buffer *view;
     ASSERT_OK(clcd_buffer_view(buffer, 4096, 12, CLCD_ACCESS_READ, &view));
     cr_assert_eq(sum_of(view), 1024 + 1025 + 1026);
+    ASSERT_OK(clcd_bbox(view, 0, CLCD_REST, NULL, box));
+    cr_assert_arr_eq(box, ((float[]){1024, 1025, 1026, 0, 1024, 1025, 1026, 0}), sizeof box);
+    ASSERT_STATUS(CLCD_OUT_OF_RANGE, clcd_sum(view, 4, &(clcd_number){0}));
+    ASSERT_STATUS(CLCD_BAD_NAME, clcd_replicate(view, &test_connection, 1, NULL, 0));
+    ASSERT_OK(clcd_replicate(view, &test_connection, 1, "part", 0));
+    cr_assert_eq(sum_of(fixture_open(test_connection, "part", CLCD_ACCESS_READ)),
+                 1024 + 1025 + 1026);
+    clcd_buffer_release(view);
+
+    ASSERT_OK(clcd_buffer_view(buffer, 4, 12, CLCD_ACCESS_READ, &view));
+    cr_assert_neq(clcd_sum(view, CLCD_REST, &(clcd_number){0}), CLCD_OK);
+    cr_assert(strstr(clcd_error_message(), "multiple"), "%s", clcd_error_message());
     clcd_buffer_release(view);
 }
 
