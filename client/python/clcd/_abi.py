@@ -244,6 +244,7 @@ OTHER: dict[str, tuple[Any, ...]] = {
     "device_list_at": (POINTER(DeviceInfo), _ptr, _size),
     "buffer_list_count": (_size, _ptr),
     "buffer_list_at": (POINTER(BufferInfo), _ptr, _size),
+    "buffer_type": (c_uint32, _ptr),
     "host_data": (_ptr, _ptr),
     "program_about": (POINTER(ProgramInfo), _ptr),
     "program_kernel_at": (POINTER(KernelInfo), _ptr, _size),

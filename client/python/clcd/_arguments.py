@@ -1,6 +1,7 @@
 """Converting Python's values by a kernel's signature. The library checks the result."""
 
 import ctypes
+from array import array as stdlib_array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from ._connection import Connection
 from ._elements import Array, Element
 from ._errors import BadArgumentError, OutOfRangeError
 from ._info import Parameter
-from ._library import unsigned
+from ._library import Handle, library, unsigned
 from ._upload import upload
 
 
@@ -24,13 +25,27 @@ class Local:
     nbytes: int
 
 
-def _is_result(value: object, parameter: Parameter) -> bool:
-    return parameter.writes and isinstance(value, numpy.ndarray) and value.flags.writeable
+# NumPy's array of one of these shares its memory.
+_IN_PLACE = numpy.ndarray, bytearray, memoryview, stdlib_array, ctypes.Array
 
 
-def _element_for(array: Array, parameter: Parameter, is_result: bool) -> Element:
+def _holds_vectors(buffer: Handle) -> bool:
+    return _elements.from_code(library.clcd_buffer_type(buffer)).width > 1
+
+
+def _check_rows_of_three(buffer: Buffer, parameter: Parameter) -> None:
+    """A kernel would take every fourth number of such rows for padding."""
+    info = buffer.info
+    if info.shape[-1:] == (3,) and _elements.from_name(info.type).width == 1:
+        raise TypeError(
+            f"the buffer has rows of 3 {info.type}, but a {parameter.type} takes the room of 4; "
+            f'make it with type="{parameter.type}"'
+        )
+
+
+def _element_for(value: object, array: Array, parameter: Parameter, is_result: bool) -> Element:
     wanted = _elements.from_name(parameter.type)
-    if array.dtype.kind == "V":
+    if array.dtype.kind == "V" or isinstance(value, bytes | bytearray):
         return _elements.from_name("byte")
     if array.dtype.kind == "c":
         return _elements.from_name("float2" if array.itemsize == 8 else "double2")
@@ -58,7 +73,7 @@ class Arguments:
     ) -> None:
         self.array = (_abi.Arg * len(values))()
         self.foreign: list[Buffer] = []
-        self.results: dict[int, tuple[Array, Buffer]] = {}
+        self.results: dict[Buffer, Array] = {}
         self._connection = connection
         self._uploads: dict[tuple[int, Element], Buffer] = {}
         self._kept: list[object] = []
@@ -93,6 +108,8 @@ class Arguments:
             return
         buffer = value if isinstance(value, Buffer) else self._upload(value, parameter)
         handle = buffer._handle_for(self._connection)
+        if parameter.type.endswith("3") and not _holds_vectors(handle):
+            _check_rows_of_three(buffer, parameter)
         if not buffer._renewable or buffer._renewable.connection is not self._connection:
             self.foreign.append(buffer)
         self._kept.append(handle)
@@ -102,15 +119,21 @@ class Arguments:
         array = _elements.to_array(value)
         if array.ndim == 0 and not isinstance(value, numpy.ndarray):
             raise TypeError(f"expected a buffer or an array, not {type(value).__name__}")
-        is_result = _is_result(value, parameter)
-        element = _element_for(array, parameter, is_result)
+        is_result = parameter.writes and isinstance(value, _IN_PLACE) and array.flags.writeable
+        element = _element_for(value, array, parameter, is_result)
         key = id(value), element
         if key not in self._uploads:
-            converted = _elements.convert(array, element)
+            converted = _elements.convert(value, element)
             self._uploads[key] = upload(self._connection, None, element, converted)
         if is_result:
-            self.results[id(value)] = value, self._uploads[key]
+            self._add_result(array, self._uploads[key])
         return self._uploads[key]
+
+    def _add_result(self, array: Array, buffer: Buffer) -> None:
+        for other in self.results:
+            if other is not buffer and numpy.shares_memory(array, self.results[other]):
+                raise TypeError("it overlaps another array that the kernel may write")
+        self.results[buffer] = array
 
     def _convert_value(self, arg: _abi.Arg, value: Any) -> None:
         if isinstance(value, numpy.ndarray) and value.ndim == 0:
@@ -120,7 +143,7 @@ class Arguments:
         if isinstance(value, bytes | bytearray | numpy.void | ctypes.Structure):
             data = value.tobytes() if isinstance(value, numpy.void) else bytes(value)
             self._point(arg, _abi.ARG_BYTES, (ctypes.c_char * len(data)).from_buffer_copy(data))
-        elif isinstance(value, list | tuple | numpy.ndarray):
+        elif isinstance(value, list | tuple | range | numpy.ndarray):
             numbers = (_abi.Number * len(value))(*map(_elements.to_number, value))
             self._point(arg, _abi.ARG_NUMBERS, numbers)
         else:
@@ -131,7 +154,7 @@ class Arguments:
         arg.kind, arg.pointer, arg.size = kind, ctypes.addressof(items), len(items)
 
     def copy_back(self) -> None:
-        for target, buffer in self.results.values():
+        for buffer, target in self.results.items():
             result = buffer.read()
             if target.dtype.kind in "Vc":
                 result = result.reshape(-1).view(target.dtype.newbyteorder("="))

@@ -226,7 +226,8 @@ class Buffer:
         info = self.info
         element = _elements.from_name(info.type)
         shape = element.stored_shape(element.buffer_shape(info.shape))
-        if (out.dtype, out.shape) != (info.dtype, shape) or not out.flags.carray:
+        is_usable = isinstance(out, numpy.ndarray) and out.flags.carray
+        if not is_usable or (out.dtype, out.shape) != (info.dtype, shape):
             raise ValueError(f"`out` must be a writable C-order array of {info.dtype} {shape}")
 
     def read(self, out: Array | None = None) -> Array:

@@ -19,7 +19,7 @@ from . import _abi, _connection, _elements, _info, _upload
 from ._buffer import Buffer, open_handle, publish_flags, to_shape
 from ._connection import Connection
 from ._elements import Array, Element
-from ._errors import BadNameError, Error, NotFoundError
+from ._errors import BadArgumentError, BadNameError, Error, NotFoundError
 from ._event import Event
 from ._library import call, create, encode_name, library, milliseconds, unsigned, wait
 from ._program import Program
@@ -139,6 +139,8 @@ class Device:
     ) -> Program:
         """Builds OpenCL C: the text itself, or the file that a pathlib.Path names."""
         if isinstance(source, str):
+            if source.endswith(".cl") and os.path.isfile(source):
+                raise BadArgumentError(f"a str is the source itself; give pathlib.Path({source!r})")
             return Program(self._connection, source, options, dict(headers or {}), None)
         text = Path(source).read_text("utf-8-sig", "replace")
         return Program(self._connection, text, options, dict(headers or {}), os.fspath(source))
@@ -168,10 +170,12 @@ class Device:
                 return copy
             if isinstance(data, Buffer | bytes | bytearray):
                 type = data.info.type if isinstance(data, Buffer) else "byte"
-        array = _elements.to_array(data)
-        element = _choose_element(array.dtype if dtype is None and not type else dtype, type)
+            else:
+                data = _elements.to_array(data)
+                dtype = data.dtype
+        element = _choose_element(dtype, type)
         flags |= 0 if name is None else publish_flags(replace, sync)
-        converted = _elements.convert(array, element)
+        converted = _elements.convert(data, element)
         return _upload.upload(self._connection, name, element, converted, flags)
 
     def zeros(

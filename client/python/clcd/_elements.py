@@ -6,6 +6,7 @@ To NumPy, a vector's components are one more axis. On the device a 3-vector has 
 import ctypes
 import functools
 import numbers
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,20 +92,54 @@ def from_dtype(dtype: DTypeLike) -> Element:
     raise TypeError(f"OpenCL has no type for dtype {wanted}{advice.get(wanted.kind, '')}")
 
 
-def to_array(data: ArrayLike) -> Array:
+def _plain_array(data: ArrayLike) -> Array:
     if isinstance(data, bytes | bytearray):
         return numpy.frombuffer(data, "uint8")
     if getattr(data, "mask", None) is not None and numpy.ma.is_masked(data):  # type: ignore[no-untyped-call]
         raise TypeError("a buffer cannot keep a mask; use the array's filled()")
-    array = numpy.asarray(data)
+    return numpy.asarray(data)
+
+
+def to_array(data: ArrayLike) -> Array:
+    """In a dtype of NumPy's choice."""
+    array = _plain_array(data)
     # NumPy makes floats of integers that share no dtype, such as 1 and 2**63.
-    if isinstance(data, list | tuple) and array.dtype == "float64" and (array >= 2**63).any():
-        exact = numpy.array(data, object)
-        if all(isinstance(item, int) for item in exact.flat):
-            if exact.min() < 0:
-                raise OutOfRangeError(f"no integer type holds both {exact.min()} and {exact.max()}")
-            return exact.astype("uint64")
+    exact = _exact_numbers(data, array)
+    if exact is not None and array.dtype == "float64" and all(map(_is_integer, exact.flat)):
+        if exact.min() < 0:
+            raise OutOfRangeError(f"no integer type holds both {exact.min()} and {exact.max()}")
+        return exact.astype("uint64")
     return array
+
+
+def _is_integer(item: object) -> bool:
+    return isinstance(item, numbers.Integral)
+
+
+def _exact_numbers(data: ArrayLike, array: Array) -> Array | None:
+    """Python's own numbers, where NumPy's array of them may have lost digits or has no dtype."""
+    if not isinstance(data, list | tuple | int):
+        return None
+    if array.dtype != object and not (array.dtype == "float64" and (abs(array) >= 2**53).any()):
+        return None
+    exact = numpy.array(data, object)
+    return exact if all(isinstance(item, numbers.Real) for item in exact.flat) else None
+
+
+def _convert_exactly(exact: Array, element: Element) -> Array:
+    if element.dtype.kind == "f":
+        lowest, highest = -sys.float_info.max, sys.float_info.max
+        misfits = (x for x in exact.flat if _is_integer(x) and not lowest <= x <= highest)
+    else:
+        lowest, highest = _integer_range(element.dtype)
+        misfits = (x for x in exact.flat if not (lowest <= x <= highest and x == int(x)))
+    if (misfit := next(misfits, None)) is not None:
+        raise OutOfRangeError(f"{misfit} does not fit {element.name}")
+    return exact.astype("float64" if element.dtype.kind == "f" else element.dtype)
+
+
+def _integer_range(dtype: numpy.dtype[Any]) -> tuple[int, int]:
+    return (0, 1) if dtype.kind == "b" else (numpy.iinfo(dtype).min, numpy.iinfo(dtype).max)
 
 
 def _first_misfit(array: Array, converted: Array) -> Any:
@@ -112,17 +147,16 @@ def _first_misfit(array: Array, converted: Array) -> Any:
         return next(iter(array[numpy.isinf(converted) & numpy.isfinite(array)]), None)
     if array.dtype.kind == "f" and (broken := array[numpy.trunc(array) != array]).size:
         return broken[0]
-    if converted.dtype.kind == "b":
-        lowest, highest = 0, 1
-    else:
-        lowest, highest = numpy.iinfo(converted.dtype).min, numpy.iinfo(converted.dtype).max
+    lowest, highest = _integer_range(converted.dtype)
     # Python compares integers with floats exactly, and NumPy does not.
     return next((x for x in (array.min(), array.max()) if not lowest <= x.item() <= highest), None)
 
 
 def convert(data: ArrayLike, element: Element) -> Array:
     """A C-contiguous array of the element's dtype. Floats round; what does not fit is refused."""
-    array = to_array(data)
+    array = _plain_array(data)
+    if (exact := _exact_numbers(data, array)) is not None:
+        array = _convert_exactly(exact, element)
     if array.dtype.kind == "V" and element.name == "byte" and not array.dtype.hasobject:
         array = array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
         return array.reshape(-1).view("uint8")

@@ -20,6 +20,8 @@ def test_lists_bytes_and_empty_arrays(device):
     for given in ([[1, 2], [3, 4]], [0.1, 2], numpy.zeros((0, 3), "f4")):
         assert_array_equal(device.put(given).read(), numpy.array(given), strict=True)
     assert device.put([1, 2**64 - 1]).read().tolist() == [1, 2**64 - 1]
+    assert device.put([2**53 + 1, 2.0], dtype="int64").read().tolist() == [2**53 + 1, 2]
+    assert device.put([2**70, -1], dtype="float32").read().tolist() == [2**70, -1]
     assert device.put(b"abc").info.type == "byte"
     assert device.put(b"abc").read().tobytes() == b"abc"
 
@@ -46,6 +48,8 @@ def test_what_cannot_be_kept_is_refused_and_the_old_buffer_stays(device, given):
         (1e39, "f4"),
         (70000, "f2"),
         (2, "?"),
+        (2**64, "u8"),
+        (2**1024, "f8"),
     ],
 )
 def test_a_value_that_does_not_fit_is_refused(device, value, dtype):

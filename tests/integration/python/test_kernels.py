@@ -1,4 +1,6 @@
+import array
 import asyncio
+import ctypes
 import threading
 
 import clcd
@@ -17,6 +19,10 @@ kernel void kinds(global double *out, uchar small, long large, float4 vector, pa
 }
 kernel void where(global int *out) {
     out[get_global_id(1) * 4 + get_global_id(0)] = get_local_size(0) * 10 + get_global_id(1);
+}
+kernel void bump(global int *a, global int *b) {
+    a[get_global_id(0)] += 1;
+    b[get_global_id(0)] += 10;
 }
 kernel void flip(global float3 *p) { p[get_global_id(0)] = p[get_global_id(0)].zyx; }
 kernel void speak(int n) { printf("n is %d\\n", n); }
@@ -40,6 +46,27 @@ def test_host_arrays_go_there_and_back(device):
     assert whole.tolist() == [2, 1, 3, 1, 4, 1]
     with pytest.raises(clcd.BadArgumentError, match=r"parameter y .* float32, not float64"):
         saxpy(1, [1], numpy.ones(1))
+
+
+def test_other_host_memory_is_written_back_too(device):
+    add = device.build(SOURCE).add
+    for memory in array.array("i", [0, 0]), bytearray(8), (ctypes.c_int * 2)():
+        add(memory, 258)
+        assert numpy.frombuffer(memory, "int32").tolist() == [258, 258]
+
+
+def test_arguments_that_would_give_wrong_numbers_are_refused(device):
+    program = device.build(KINDS)
+    with pytest.raises(clcd.BadArgumentError, match='type="float3"'):
+        program.flip(device.zeros((4, 3)))
+    program.flip(device.zeros((3, 4)))
+
+    whole = numpy.zeros(4, "int32")
+    program.bump(whole, whole)
+    program.bump(whole[::2], whole[1::2])
+    with pytest.raises(clcd.BadArgumentError, match="overlaps"):
+        program.bump(whole[:3], whole[1:])
+    assert whole.tolist() == [12, 21, 12, 21]
 
 
 def test_every_kind_of_argument(device, capsys):
