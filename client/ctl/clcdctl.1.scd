@@ -74,7 +74,8 @@ These go before or after any verb.
 	Show the min, max, mean, NaN count and a histogram.
 
 *cp* _SOURCE_ [_TARGET_] [*--to-pool* _POOL_] [*--to-device* _DEVICE_] [*--no-clobber*]
-	Make an independent copy, and put it on disk.
+	Make an independent copy, and put it on disk. Only a volatile buffer's copy
+	in another pool or on another device stays volatile.
 
 *mv* _SOURCE_ _TARGET_ [*--no-clobber*]
 	Rename a buffer.
@@ -127,7 +128,8 @@ These go before or after any verb.
 	A named buffer, used in place. With *in:* before it, it is only read.
 
 _FILE_, *inout:*_FILE_
-	A file's contents. The second form also writes the result back.
+	A file's contents. The second form also writes the result back, as *get*
+	would, so without a title, a header or comments.
 
 *out:*_FILE_, *out:-*, *out:@*_NAME_
 	A new output, with an element for each work-item.

@@ -27,6 +27,18 @@ clcd_status session_for_each(const struct call *call,
     return CLCD_OK;
 }
 
+clcd_status session_check_name(clcd_connection *connection, const char *name, bool replace)
+{
+    clcd_buffer_info info = BUFFER_INFO;
+    clcd_status status = clcd_stat(connection, name, &info);
+    if (status == CLCD_OK && !replace)
+        return fail(CLCD_EXISTS, "\"%s\" exists already (see clcdctl stat)", name);
+    if (status == CLCD_OK && info.sealed)
+        return fail(CLCD_READ_ONLY, "\"%s\" is sealed; remove it first, or choose another name",
+                    name);
+    return status == CLCD_NOT_FOUND ? CLCD_OK : status;
+}
+
 clcd_status session_open(const struct call *call, clcd_access access, struct opened *opened)
 {
     TRY(session_attach(call, &opened->connection));

@@ -16,6 +16,9 @@ clcd_status session_for_each(const struct call *call,
                              clcd_status (*step)(const struct call *call,
                                                  clcd_connection *connection, const char *name));
 
+/* Refuses, before the work is done, what publishing under `name` would refuse after it. */
+clcd_status session_check_name(clcd_connection *connection, const char *name, bool replace);
+
 /* A connection, and the buffer that the first operand names. */
 struct opened {
     clcd_connection *connection;

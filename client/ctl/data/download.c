@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/ctl/data/destination.h"
@@ -92,7 +93,7 @@ static clcd_status pour(clcd_buffer *buffer, const clcd_buffer_info *info, struc
 static clcd_status pour_snapshot(clcd_buffer *buffer, struct range range, const struct sink *sink)
 {
     SCOPED_BUFFER snapshot = NULL;
-    TRY(snapshot_take(buffer, 0, &snapshot));
+    TRY(snapshot_take(buffer, &snapshot));
     clcd_buffer_info info = BUFFER_INFO;
     TRY(clcd_buffer_stat(snapshot, &info));
     bool changed;
@@ -157,6 +158,13 @@ static clcd_status output_take(void *context, const void *piece, size_t size)
                                                                   : writing_failure(output, &error);
 }
 
+/* Whatever reads a pipe may write to the terminal, where a bar would be in its way. */
+static bool is_file(FILE *stream)
+{
+    struct stat status;
+    return fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
+}
+
 clcd_status download_file(clcd_buffer *buffer, struct range range, const char *path,
                           const char *format)
 {
@@ -170,7 +178,7 @@ clcd_status download_file(clcd_buffer *buffer, struct range range, const char *p
         return misuse("binary data would garble the terminal; name a file, or use a pipe");
     bool restartable = output.destination.draft_path != NULL;
     struct sink sink = {output_begin, output_take, &output, restartable,
-                        restartable ? "downloading" : NULL};
+                        is_file(output.destination.stream) ? "downloading" : NULL};
     TRY(download(buffer, range, &sink));
     if (!file_writer_finish(output.writer, &error))
         return writing_failure(&output, &error);

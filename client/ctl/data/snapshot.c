@@ -21,7 +21,7 @@ static bool same_layout(const clcd_buffer_info *a, const clcd_buffer_info *b)
            memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0;
 }
 
-clcd_status snapshot_take(clcd_buffer *buffer, uint64_t flags, clcd_buffer **snapshot)
+clcd_status snapshot_take(clcd_buffer *buffer, clcd_buffer **snapshot)
 {
     clcd_buffer_info after = BUFFER_INFO;
     TRY(clcd_buffer_stat(buffer, &after));
@@ -30,8 +30,7 @@ clcd_status snapshot_take(clcd_buffer *buffer, uint64_t flags, clcd_buffer **sna
         clcd_buffer_release(*snapshot);
         TRY(clcd_buffer_create_with(clcd_buffer_connection(buffer),
                                     CLCD_WITH(clcd_buffer_options, .type = before.type,
-                                              .rank = before.rank, .shape = before.shape,
-                                              .flags = flags),
+                                              .rank = before.rank, .shape = before.shape),
                                     snapshot));
         clcd_status status = clcd_copy(*snapshot, 0, buffer, 0, before.size);
         TRY(clcd_buffer_stat(buffer, &after));

@@ -5,5 +5,5 @@
 
 /* Whether there is room without evicting anything. */
 bool snapshot_fits(clcd_buffer *buffer);
-/* `flags` is 0 or CLCD_BUFFER_VOLATILE. The caller releases `*snapshot`, after a failure too. */
-clcd_status snapshot_take(clcd_buffer *buffer, uint64_t flags, clcd_buffer **snapshot);
+/* The caller releases `*snapshot`, after a failure too. */
+clcd_status snapshot_take(clcd_buffer *buffer, clcd_buffer **snapshot);

@@ -102,7 +102,7 @@ clcd_status summary_make(clcd_buffer *buffer, size_t most_bins, struct summary *
 {
     SCOPED_BUFFER snapshot = NULL;
     if (snapshot_fits(buffer)) {
-        TRY(snapshot_take(buffer, 0, &snapshot));
+        TRY(snapshot_take(buffer, &snapshot));
         buffer = snapshot;
     }
     *summary = (struct summary){

@@ -102,28 +102,46 @@ static clcd_status check_forgotten_sign(const struct operand *operand, clcd_conn
                 operand->place, operand->place);
 }
 
-/* The launch would refuse it too, but could not tell the cure. */
+/* Stricter than the launch, which lets signs differ and a pointer to char look at anything: a file
+ * holds numbers, and the kernel must see the same ones. */
 static clcd_status check_own_type(const struct operand *operand)
 {
     clcd_type wanted = CLCD_SCALAR_OF(operand->parameter->type);
     clcd_type own = CLCD_SCALAR_OF(clcd_buffer_type(operand->buffer));
-    if (is_image(operand) || clcd_type_size(wanted) <= 1 || own == CLCD_BYTE ||
-        (clcd_type_size(own) == clcd_type_size(wanted) &&
-         (own >= CLCD_HALF) == (wanted >= CLCD_HALF)))
+    bool alike = clcd_type_size(own) == clcd_type_size(wanted) &&
+                 clcd_type_is_float(own) == clcd_type_is_float(wanted) &&
+                 (clcd_type_is_signed(own) == clcd_type_is_signed(wanted) || own == CLCD_BOOL);
+    if (is_image(operand) || wanted == CLCD_BYTE || own == CLCD_BYTE || alike)
         return CLCD_OK;
     return fail(CLCD_BAD_ARGUMENT, "%s holds %s; to convert it, write %s:%s", operand->place,
                 clcd_type_name(own), operand->place, clcd_type_name(wanted));
 }
 
-clcd_status operand_load(struct operand *operand, clcd_connection *connection,
-                         struct file_options reading)
+/* A kernel would take every fourth number of such rows for padding. */
+static clcd_status check_rows_of_three(const struct operand *operand)
 {
-    if (is_named(operand)) {
-        TRY(clcd_buffer_open(connection, operand->place + 1,
-                             operand->returns ? CLCD_ACCESS_READ_WRITE : CLCD_ACCESS_READ, 0,
-                             &operand->buffer));
-        return add_picture(operand);
-    }
+    clcd_type wanted = operand->parameter->type;
+    clcd_buffer_info info = BUFFER_INFO;
+    if (CLCD_WIDTH_OF(wanted) != 3)
+        return CLCD_OK;
+    TRY(clcd_buffer_stat(operand->buffer, &info));
+    if (CLCD_WIDTH_OF(info.type) > 1 || info.rank == 0 || info.shape[info.rank - 1] != 3)
+        return CLCD_OK;
+    return fail(CLCD_BAD_ARGUMENT,
+                "%s has rows of 3 %s, but a %s takes the room of 4; upload it with --type %s",
+                operand->place, clcd_type_name(info.type), clcd_type_name(wanted),
+                clcd_type_name(wanted));
+}
+
+static clcd_status upload(struct operand *operand, clcd_connection *connection,
+                          struct file_options reading)
+{
+    if (operand->returns && (reading.columns || reading.skip) &&
+        !destination_is_standard(operand->place))
+        return fail(CLCD_BAD_ARGUMENT,
+                    "writing %s back would drop what --%s leaves out; use put, @NAME and get",
+                    operand->place, reading.columns ? "columns" : "skip");
+    operand->format = reading.format;
     if (operand->shape)
         reading.shape = operand->shape;
     if (operand->type)
@@ -132,8 +150,17 @@ clcd_status operand_load(struct operand *operand, clcd_connection *connection,
         reading.type = implied_type(operand, reading.format);
     TRY(check_forgotten_sign(operand, connection));
     TRY(upload_file(connection, operand->place, reading, 0, &operand->buffer));
-    if (!reading.type)
-        TRY(check_own_type(operand));
+    return reading.type ? CLCD_OK : check_own_type(operand);
+}
+
+clcd_status operand_load(struct operand *operand, clcd_connection *connection,
+                         struct file_options reading)
+{
+    clcd_access access = operand->returns ? CLCD_ACCESS_READ_WRITE : CLCD_ACCESS_READ;
+    TRY(is_named(operand)
+            ? clcd_buffer_open(connection, operand->place + 1, access, 0, &operand->buffer)
+            : upload(operand, connection, reading));
+    TRY(check_rows_of_three(operand));
     return add_picture(operand);
 }
 
@@ -152,10 +179,8 @@ clcd_status operand_create(struct operand *operand, clcd_connection *connection,
     bool in_items = !operand->shape || !operand->type;
     if (in_items && item_size > clcd_type_size(type) && shape.rank < CLCD_MAX_RANK)
         shape.lengths[shape.rank++] = (item_size - 1) / clcd_type_size(type) + 1;
-    if (is_named(operand)) {
-        clcd_status status = clcd_stat(connection, operand->place + 1, NULL);
-        TRY(status == CLCD_NOT_FOUND ? CLCD_OK : status);
-    }
+    if (is_named(operand))
+        TRY(session_check_name(connection, operand->place + 1, true));
     TRY(clcd_buffer_create_with(
         connection,
         CLCD_WITH(clcd_buffer_options, .type = type, .rank = shape.rank, .shape = shape.lengths),
@@ -188,7 +213,7 @@ clcd_status operand_deliver(const struct operand *operand)
     if (operand->picture.image)
         TRY(picture_store(&operand->picture, operand->buffer));
     if (!is_named(operand))
-        return download_file(operand->buffer, WHOLE_RANGE, operand->place, NULL);
+        return download_file(operand->buffer, WHOLE_RANGE, operand->place, operand->format);
     return operand->is_new ? clcd_publish(operand->buffer, operand->place + 1, CLCD_BUFFER_SYNC)
                            : CLCD_OK;
 }

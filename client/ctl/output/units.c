@@ -25,7 +25,7 @@ char *units_size(uint64_t bytes)
 char *units_short_size(uint64_t bytes)
 {
     if (bytes < 1000)
-        return heap_format("%" PRIu64, bytes);
+        return heap_format("%" PRIu64 "B", bytes);
     double size = (double)bytes;
     char prefix = scale_size(&size);
     return heap_format("%.*f%c", size < 9.95, size, prefix);

@@ -9,6 +9,7 @@
 #include "client/ctl/data/snapshot.h"
 #include "client/ctl/data/upload.h"
 #include "client/ctl/data/values.h"
+#include "client/ctl/output/progress.h"
 #include "client/ctl/verbs/verbs.h"
 
 #define VOLATILE_OPTION                                                         \
@@ -21,26 +22,23 @@ static uint64_t creation_flags(const struct call *call)
     return call_flag(call, "--volatile") ? CLCD_BUFFER_VOLATILE : 0;
 }
 
+static uint64_t publishing_flags(bool is_volatile, bool replace)
+{
+    return (is_volatile ? 0 : CLCD_BUFFER_SYNC) | (replace ? 0 : CLCD_BUFFER_EXCLUSIVE);
+}
+
 static clcd_status publish(const struct call *call, clcd_buffer *buffer, const char *name,
                            bool replace)
 {
-    TRY(clcd_publish(buffer, name,
-                     (creation_flags(call) ? 0 : CLCD_BUFFER_SYNC) |
-                         (replace ? 0 : CLCD_BUFFER_EXCLUSIVE)));
-    return description_confirm(call, buffer);
-}
-
-/* Refuses, before the work is done, what publishing would refuse after it. */
-static clcd_status check_name(clcd_connection *connection, const char *name, bool replace)
-{
     clcd_buffer_info info = BUFFER_INFO;
-    clcd_status status = clcd_stat(connection, name, &info);
-    if (status == CLCD_OK && !replace)
-        return fail(CLCD_EXISTS, "\"%s\" exists already (see clcdctl stat)", name);
-    if (status == CLCD_OK && info.sealed)
-        return fail(CLCD_READ_ONLY, "\"%s\" is sealed; remove it first, or choose another name",
-                    name);
-    return status == CLCD_NOT_FOUND ? CLCD_OK : status;
+    TRY(clcd_buffer_stat(buffer, &info));
+    struct progress progress;
+    progress_init(&progress, "saving");
+    progress_announce(&progress, info.is_volatile ? 0 : info.size);
+    clcd_status status = clcd_publish(buffer, name, publishing_flags(info.is_volatile, replace));
+    progress_deinit(&progress);
+    TRY(status);
+    return description_confirm(call, buffer);
 }
 
 static clcd_status check_type(const struct call *call, clcd_type *type)
@@ -71,7 +69,7 @@ static clcd_status create(const struct call *call)
     bool replace = call_flag(call, "--replace");
     SCOPED_OPENED made = {0};
     TRY(session_attach(call, &made.connection));
-    TRY(check_name(made.connection, call->operands[0], replace));
+    TRY(session_check_name(made.connection, call->operands[0], replace));
     TRY(clcd_buffer_create_with(made.connection,
                                 CLCD_WITH(clcd_buffer_options, .type = type, .rank = shape.rank,
                                           .shape = shape.lengths, .flags = creation_flags(call)),
@@ -101,7 +99,7 @@ static clcd_status put(const struct call *call)
     bool replace = !call_flag(call, "--no-clobber");
     SCOPED_OPENED made = {0};
     TRY(session_attach(call, &made.connection));
-    TRY(check_name(made.connection, call->operands[0], replace));
+    TRY(session_check_name(made.connection, call->operands[0], replace));
     TRY(upload_file(made.connection, call->operands[1], upload_options(call), creation_flags(call),
                     &made.buffer));
     return publish(call, made.buffer, call->operands[0], replace);
@@ -167,11 +165,10 @@ static clcd_status copy_here(const struct call *call, clcd_buffer *source, const
     if (info.incomplete)
         return fail(CLCD_WRONG_STATE, "\"%s\" is incomplete: a write to it was broken off",
                     info.name);
-    TRY(check_name(clcd_buffer_connection(source), name, replace));
+    TRY(session_check_name(clcd_buffer_connection(source), name, replace));
     SCOPED_BUFFER copy = NULL;
-    TRY(snapshot_take(source, 0, &copy));
-    TRY(clcd_publish(copy, name, CLCD_BUFFER_SYNC | (replace ? 0 : CLCD_BUFFER_EXCLUSIVE)));
-    return description_confirm(call, copy);
+    TRY(snapshot_take(source, &copy));
+    return publish(call, copy, name, replace);
 }
 
 static clcd_status copy_away(const struct call *call, clcd_buffer *source, const char *name)
@@ -184,9 +181,8 @@ static clcd_status copy_away(const struct call *call, clcd_buffer *source, const
         options.device = call_text(call, "--to-device");
     SCOPED_OPENED target = {0};
     TRY(clcd_connect(&options, &target.connection));
-    TRY(check_name(target.connection, name, replace));
-    TRY(clcd_replicate(source, &target.connection, 1, name,
-                       CLCD_BUFFER_SYNC | (replace ? 0 : CLCD_BUFFER_EXCLUSIVE)));
+    TRY(session_check_name(target.connection, name, replace));
+    TRY(clcd_replicate(source, &target.connection, 1, name, publishing_flags(false, replace)));
     if (call_flag(call, "--json"))
         TRY(clcd_buffer_open(target.connection, name, CLCD_ACCESS_READ, 0, &target.buffer));
     return description_confirm(call, target.buffer);
@@ -208,7 +204,8 @@ const struct verb cp_verb = {
     .operands = "SOURCE [TARGET]",
     .summary = "copy a buffer, also to another pool or device",
     .details = "The copy is independent, replaces what had its name, and is on disk when the "
-               "command ends. --pool and --device say where the source is.",
+               "command ends; only a volatile buffer's copy in another pool or on another device "
+               "stays volatile. --pool and --device say where the source is.",
     .examples = "clcdctl cp x backup\n"
                 "clcdctl cp x --to-pool scratch\n"
                 "clcdctl cp x x2 --device 0 --to-device 1",

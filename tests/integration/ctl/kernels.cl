@@ -40,3 +40,13 @@ kernel void endless(global volatile int *x)
     for (;;)
         x[0]++;
 }
+
+kernel void shift(global uchar3 *points)
+{
+    points[get_global_id(0)] += (uchar3)(1, 2, 3);
+}
+
+kernel void count(global uchar *x)
+{
+    x[get_global_id(0)]++;
+}

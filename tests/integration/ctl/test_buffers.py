@@ -1,6 +1,10 @@
 """The verbs for named buffers. tests/integration/files has the formats."""
 
+import contextlib
+import os
+import pty
 import signal
+import termios
 from pathlib import Path
 
 import numpy
@@ -131,6 +135,32 @@ def test_a_reader_that_leaves_ends_get_quietly(ctl):
     assert get.stdout.readline() == "0.0\n"
     get.stdout.close()
     assert (get.wait(), get.stderr.read()) == (-signal.SIGPIPE, "")
+
+
+def terminal_frames(ctl, columns, *words, **options):
+    """What a verb draws on a terminal, a frame for each return to the line's start."""
+    terminal, other_end = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, columns))
+    process = ctl.start(*words, stderr=other_end, **options)
+    os.close(other_end)
+    screen = b""
+    with open(terminal, "rb", buffering=0) as reader, contextlib.suppress(OSError):
+        while piece := reader.read(4096):
+            screen += piece
+    assert process.wait() == 0
+    return screen.decode().replace("\x1b[K", "").split("\r")[1:]
+
+
+def test_a_terminal_sees_progress_and_is_left_clean(ctl):
+    with open("large", "wb") as large:
+        large.truncate(64 * MIB)
+    frames = terminal_frames(ctl, 80, "put", "x", "large")
+    assert frames[0].startswith("uploading [##                  ]  12% 8.0 MiB, ")
+    assert frames[-2:] == ["saving 64.0 MiB", ""]
+    with open("large", "wb") as large:
+        frames = terminal_frames(ctl, 30, "get", "x", "--format", "raw", stdout=large)
+    assert frames[0].startswith("downloading  12% 8.0 MiB, ")
+    assert (max(map(len, frames)), frames[-1]) == (29, "")
 
 
 def test_show(ctl):

@@ -31,6 +31,7 @@ def test_put_run_get(ctl):
     ctl("run", KERNELS, "saxpy", 3, "in:@x", "out:result.npy")
     assert_array_equal(numpy.load("result.npy"), 3 * x, strict=True)
     ctl.refusal("read_only", "run", KERNELS, "saxpy", 1, "@y", "@x")
+    assert "remove it first" in ctl.refusal("read_only", "run", KERNELS, "saxpy", 1, "@y", "out:@x")
 
 
 def test_pipes_conversions_and_new_buffers(ctl):
@@ -42,6 +43,27 @@ def test_pipes_conversions_and_new_buffers(ctl):
     assert "write @y" in ctl.refusal("not_found", "run", KERNELS, "saxpy", 2, "y", "zeros:2")
     ctl.refusal("bad_work_size", "run", KERNELS, "saxpy", 1, "zeros:3", "out:@y", "--local", 2)
     assert ctl.values("y") == [2, 6]
+
+
+def test_a_kernel_sees_the_numbers_that_were_given(ctl):
+    points = numpy.arange(12, dtype="uint8").reshape(4, 3)
+    numpy.save("p.npy", points)
+    ctl("put", "p", "p.npy")
+    assert "--type uchar3" in ctl.refusal("bad_argument", "run", KERNELS, "shift", "@p")
+    ctl("run", KERNELS, "shift", "inout:p.npy")
+    assert_array_equal(numpy.load("p.npy"), numpy.add(points, [1, 2, 3]))
+    for dtype in "int64", "int8":
+        numpy.save("n.npy", numpy.array([-1], dtype))
+        assert "n.npy:uchar" in ctl.refusal("bad_argument", "run", KERNELS, "count", "n.npy")
+
+
+def test_a_file_is_written_back_whole_and_in_its_format(ctl):
+    table = Path("table.dat")
+    table.write_text("1 2 3\n")
+    shift = "run", KERNELS, "shift", "inout:table.dat", "--format", "text"
+    ctl(*shift)
+    assert "would drop" in ctl.refusal("bad_argument", *shift, "--columns", "3,2,1")
+    assert table.read_text() == "2 4 6\n"
 
 
 def test_every_kind_of_value(ctl):
