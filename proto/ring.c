@@ -94,3 +94,8 @@ void ring_stay_awake(struct ring *ring)
     if (atomic_load_explicit(&ring->in.stream->reader_sleeps, memory_order_relaxed))
         atomic_store(&ring->in.stream->reader_sleeps, 0);
 }
+
+bool ring_rouse(struct ring *ring)
+{
+    return atomic_exchange(&ring->out.stream->reader_sleeps, 0) != 0;
+}

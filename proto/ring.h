@@ -66,6 +66,8 @@ bool ring_await_data(struct ring *ring);
 bool ring_await_room(struct ring *ring);
 /* Withdraws the wish of ring_await_data(), to spare the peer a system call. */
 void ring_stay_awake(struct ring *ring);
+/* Takes up the peer's wish for a doorbell without writing. False if it has none. */
+bool ring_rouse(struct ring *ring);
 
 /* For the body of a spinning loop. */
 static inline void ring_relax(void)

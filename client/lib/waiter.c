@@ -29,6 +29,7 @@ struct waiter {
     enum wait_style style;
     _Atomic uint32_t woken;
     bool sleeps;
+    bool was_rung;
     short polled_events;
 };
 
@@ -174,6 +175,7 @@ static bool watch(struct channel *channel, struct waiter *waiter, uint64_t patie
         eventfd_read(channel->kick, &(eventfd_t){0});
     if (polled[0].revents)
         link_clear_doorbells(&channel->link);
+    waiter->was_rung = polled[0].revents != 0;
     return signalled;
 }
 
@@ -228,6 +230,11 @@ enum error channel_await(struct channel *channel, wait_condition condition, cons
             result = ERROR_DISCONNECTED;
         else if (!arrived || link_has_ring(&channel->link) || clock_now() >= deadline)
             result = rest(channel, &waiter, spin_until, deadline);
+        /* A doorbell without a message says that one is about to come. */
+        if (waiter.was_rung && in_front && link_has_ring(&channel->link) &&
+            !ring_is_readable(&channel->link.ring))
+            spin_until = clock_now() + advised_spin(channel);
+        waiter.was_rung = false;
     }
     if (result == ERROR_TIMEOUT)
         channel_look(channel);

@@ -86,7 +86,7 @@ bool pool_admit(struct pool *pool, struct account *account, int socket, struct w
     list_append(&pool->clients, &client->link);
     pool->slots[adopt->slot] = true;
     pool->client_count++;
-    pool->active_at = clock_now();
+
     struct subject whole = pool_subject(pool);
     struct subject subject = client_subject(client, &whole);
     log_event(LEVEL_DEBUG, "attached", &subject, "%s attached", client->command);

@@ -28,8 +28,7 @@ struct pool {
     uint64_t activity_slot;
     struct wire_device_totals counted;
     /* Of watch.c. */
-    uint64_t launches;
-    uint64_t active_at;
+
     uint64_t orphaned_since;
 
     /* What earlier workers have left. */

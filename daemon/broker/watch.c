@@ -5,8 +5,9 @@
 #include "daemon/broker/pool.h"
 
 #define ACTIVE_INTERVAL (20 * MILLISECOND)
-#define IDLE_INTERVAL (200 * MILLISECOND)
-#define ACTIVE_AFTERGLOW SECOND
+/* For a worker that got stuck before it could say that it is active. */
+#define IDLE_INTERVAL (5 * SECOND)
+#define ACTIVE_AFTERGLOW (MILLISECOND * WORKER_ACTIVE_MS * 3)
 /* For a worker that has closed its end and should be exiting. */
 #define EXIT_PATIENCE (30 * SECOND)
 /* For a worker that is being reset: to respond, and for its kernels to end. */
@@ -89,13 +90,11 @@ static void watch_life(struct worker *worker, bool busy)
 
 static void look_again(struct pool *pool, bool busy)
 {
-    const struct status_page *page = pool->worker->page;
+    struct worker *worker = pool->worker;
     uint64_t now = clock_now();
-    uint64_t launches = page->launches;
-    if (busy || page->build_deadline != 0 || launches != pool->launches)
-        pool->active_at = now;
-    pool->launches = launches;
-    if (now - pool->active_at < ACTIVE_AFTERGLOW)
+    if (busy || worker->page->build_deadline != 0)
+        worker->active_at = now;
+    if (now - worker->active_at < ACTIVE_AFTERGLOW)
         (void)broker_has_reached(pool->broker, now + ACTIVE_INTERVAL);
     else if (pool->client_count > 0)
         (void)broker_has_reached(pool->broker, now + IDLE_INTERVAL);

@@ -56,6 +56,12 @@ static void on_held(struct worker *worker, const void *params)
     worker->held_ticket = ((const struct wire_held *)params)->ticket;
 }
 
+static void on_active(struct worker *worker, const void *params)
+{
+    (void)params;
+    worker->active_at = clock_now();
+}
+
 static void on_idle(struct worker *worker, const void *params)
 {
     if (((const struct wire_idle *)params)->adopted == worker->adopted)
@@ -90,15 +96,11 @@ static void on_span(struct worker *worker, const void *params)
 }
 
 static void (*const handlers[CONTROL_COUNT])(struct worker *worker, const void *params) = {
-    [CONTROL_ready] = on_ready,
-    [CONTROL_detached] = on_detached,
-    [CONTROL_reserve] = on_reserve,
-    [CONTROL_returned] = on_returned,
-    [CONTROL_held] = on_held,
-    [CONTROL_idle] = on_idle,
-    [CONTROL_stop_failed] = on_stop_failed,
-    [CONTROL_note] = on_note,
-    [CONTROL_span] = on_span,
+    [CONTROL_ready] = on_ready,     [CONTROL_detached] = on_detached,
+    [CONTROL_reserve] = on_reserve, [CONTROL_returned] = on_returned,
+    [CONTROL_held] = on_held,       [CONTROL_active] = on_active,
+    [CONTROL_idle] = on_idle,       [CONTROL_stop_failed] = on_stop_failed,
+    [CONTROL_note] = on_note,       [CONTROL_span] = on_span,
 };
 
 static void on_message(void *owner, const struct message *message)

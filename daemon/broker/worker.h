@@ -51,6 +51,7 @@ struct worker {
     struct shared_memory memory;
     const struct status_page *page;
     uint64_t started_at;
+    uint64_t active_at;
     uint64_t silent_since;
     bool ready;
 

@@ -485,6 +485,14 @@ void connection_advise(struct connection *connection, uint32_t spin_ns, bool cro
         atomic_store_explicit(&header->crowded, crowded, memory_order_relaxed);
 }
 
+void connection_rouse(struct connection *connection)
+{
+    if (!connection || !connection_has_ring(connection))
+        return;
+    connection->doorbell |= ring_rouse(&connection->ring);
+    make_due(connection);
+}
+
 static void sent(struct connection *connection, bool packed)
 {
     if (!packed)

@@ -76,6 +76,8 @@ void connection_pass_descriptor(struct connection *connection, int descriptor);
 void connection_start_ring(struct connection *connection, struct shared_memory memory, size_t size);
 bool connection_has_ring(const struct connection *connection);
 void connection_advise(struct connection *connection, uint32_t spin_ns, bool crowded);
+/* Wakes a peer that sleeps on the ring, ahead of a message. */
+void connection_rouse(struct connection *connection);
 
 /* These accept a NULL or closed connection, and close one that they have no memory for. A result
  * for a notification is dropped, and its error becomes an `error` notice. */

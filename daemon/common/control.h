@@ -17,6 +17,9 @@ enum {
     WORKER_ACTIVITY_FD = 5
 };
 
+/* A worker with anything to do says `active` this often. The broker need not watch a silent one. */
+#define WORKER_ACTIVE_MS 100
+
 enum {
     WORKER_EXIT_CANNOT_START = 70, /* starting again at once would not help */
     WORKER_EXIT_FAULT = 71,        /* the device reported a fault */
@@ -43,6 +46,7 @@ enum priority {
     X(reserve, reserve)    \
     X(returned, returned)  \
     X(held, held)          \
+    X(active, nothing)     \
     X(idle, idle)          \
     X(stop_failed, error)  \
     X(note, note)          \

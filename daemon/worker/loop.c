@@ -10,6 +10,7 @@
 #include "daemon/worker/queue/fairness.h"
 #include "daemon/worker/queue/profile.h"
 #include "daemon/worker/queue/scheduler.h"
+#include "daemon/worker/upkeep.h"
 #include "proto/ring.h"
 
 /* A look at sockets, timers and helper threads can cost as much as a launch. While the loop is
@@ -109,6 +110,8 @@ void loop_turn(void)
         sched_yield();
     else if (!any)
         ring_relax();
-    if (any)
+    if (any) {
         active_at = clock_now();
+        upkeep_note_activity(active_at);
+    }
 }

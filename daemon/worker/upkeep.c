@@ -16,13 +16,15 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
-#define SLOW_TICK_MS 250
 #define FAST_TICK_MS 2
+#define SLOW_TICK_MS 250
+#define SLOWEST_TICK_MS 5000
 #define CACHE_LIFE (30 * SECOND)
 
 static uv_timer_t timer;
 static uint64_t adopted;
 static uint64_t idle_since;
+static uint64_t active_at;
 static bool is_stopping;
 static bool is_saving;
 static struct saving_all saving;
@@ -85,6 +87,15 @@ static void consider_leaving(uint64_t now)
     }
 }
 
+/* The longer nothing has happened, the later the next look. */
+static uint64_t quiet_tick_ms(uint64_t now)
+{
+    uint64_t quiet = (now - active_at) / MILLISECOND;
+    if (quiet < SLOW_TICK_MS || rooms_are_waiting())
+        return SLOW_TICK_MS;
+    return quiet < SLOWEST_TICK_MS ? quiet : SLOWEST_TICK_MS;
+}
+
 static void tick(uv_timer_t *handle)
 {
     uint64_t now = clock_now();
@@ -94,7 +105,18 @@ static void tick(uv_timer_t *handle)
     rooms_retry();
     generations_renew();
     consider_leaving(now);
-    uv_timer_start(handle, tick, is_keeping || is_stopping ? FAST_TICK_MS : SLOW_TICK_MS, 0);
+    uv_timer_start(handle, tick, is_keeping || is_stopping ? FAST_TICK_MS : quiet_tick_ms(now), 0);
+}
+
+void upkeep_note_activity(uint64_t now)
+{
+    if (now < active_at + WORKER_ACTIVE_MS * MILLISECOND || !pool.start)
+        return;
+    active_at = now;
+    pool_tell(CONTROL_active, NULL);
+    uv_update_time(pool.loop);
+    if (uv_timer_get_due_in(&timer) > SLOW_TICK_MS)
+        uv_timer_start(&timer, tick, SLOW_TICK_MS, 0);
 }
 
 void upkeep_start(void)

@@ -13,6 +13,8 @@
 #define A_MOMENT (100 * MILLISECOND)
 #define WORDS_STRIDE ((size_t)128)
 #define WORDS_BYTES (4 * KIB)
+#define NOTICE (200 * MICROSECOND)
+#define NOTICE_FROM (2 * MILLISECOND)
 
 _Static_assert(LANE_COUNT <= COMPLETION_LANES, "room");
 _Static_assert(LANE_COUNT <= STATUS_LANES && LANE_COUNT * WORDS_STRIDE <= WORDS_BYTES, "room");
@@ -270,6 +272,14 @@ static void end_batch(struct lane *lane, cl_int word, uint64_t now)
     lane->on_end(lane, word < 0 ? word : CL_SUCCESS, since, now);
 }
 
+/* On a processor, waking early would take a core from the kernel. */
+static uint64_t nearing_at(struct lane *lane)
+{
+    uint64_t estimate = oldest_batch(lane)->estimate_ns;
+    bool is_told = estimate >= NOTICE_FROM && lane->closed > lane->ended && !device.is_cpu;
+    return is_told ? lane->since + estimate - NOTICE : UINT64_MAX;
+}
+
 bool lanes_poll(uint64_t now)
 {
     bool any = false;
@@ -278,6 +288,10 @@ bool lanes_poll(uint64_t now)
         cl_int word = atomic_load_explicit(oldest_word(lane), memory_order_acquire);
         if (word != 0) {
             end_batch(lane, word, now);
+            any = true;
+        } else if (now >= nearing_at(lane)) {
+            oldest_batch(lane)->estimate_ns = 0;
+            lane->on_nearing(lane);
             any = true;
         } else if (now > lane->checked_at + HEALTH_INTERVAL) {
             lane->checked_at = now;
@@ -312,8 +326,10 @@ uint64_t lanes_patience(uint64_t now)
     /* Looking late then costs a kernel under 1% of its time. */
     uint64_t patience = MILLISECOND;
     LIST_EACH (node, &busy) {
-        uint64_t since = CONTAINER_OF(node, struct lane, link)->since;
-        uint64_t share = now > since ? (now - since) / 128 : 0;
+        struct lane *lane = CONTAINER_OF(node, struct lane, link);
+        uint64_t share = now > lane->since ? (now - lane->since) / 128 : 0;
+        if (nearing_at(lane) < now + share)
+            share = nearing_at(lane) > now ? nearing_at(lane) - now : 0;
         patience = share < patience ? share : patience;
     }
     return patience > 20 * MICROSECOND ? patience : 20 * MICROSECOND;

@@ -16,6 +16,8 @@ struct batch {
     uint64_t allowed_ns;
     /* It fills the device for a while, so other lanes' work may have to wait for it. */
     bool is_heavy;
+    /* How long it should take, or 0. */
+    uint64_t estimate_ns;
 };
 
 struct lane {
@@ -25,6 +27,9 @@ struct lane {
     void *owner;
     /* The batch `ended - 1` is over. It had the lane from `since` until `now`. */
     void (*on_end)(struct lane *lane, cl_int status, uint64_t since, uint64_t now);
+    /* A long batch is about to end. Those who wait for it should wake up now, since a core that has
+     * slept for milliseconds takes a tenth of one to come back. */
+    void (*on_nearing)(struct lane *lane);
     /* The deadline of the command that is enqueued next, or 0. */
     uint64_t allowed_ns;
     /* Counts of batches. The open one has the number `closed`. */

@@ -146,14 +146,12 @@ static bool from_source(struct executable *executable, const struct wire_build *
         status = clCompileProgram(program, 1, &device.id, options, 0, NULL, NULL, NULL, NULL);
     else if (program)
         status = clBuildProgram(program, 1, &device.id, options, NULL, NULL);
-    bool is_suspect =
-        build->compile_only ? status == CL_SUCCESS : status == CL_BUILD_PROGRAM_FAILURE;
-    cl_program mended = device.is_nvidia && is_suspect ? nvidia_mend_program(program) : NULL;
+    bool is_suspect = device.is_nvidia && status == CL_BUILD_PROGRAM_FAILURE;
+    cl_program mended = is_suspect ? nvidia_mend_program(program) : NULL;
     if (mended) {
         clReleaseProgram(program);
         executable->program = mended;
-        if (!build->compile_only)
-            status = clBuildProgram(mended, 1, &device.id, options, NULL, NULL);
+        status = clBuildProgram(mended, 1, &device.id, options, NULL, NULL);
     }
     if (!judge(executable, build, status, failure) ||
         !describe(executable,

@@ -19,12 +19,17 @@ static bool starts_with(struct span text, const char *start)
     return text.size >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
 }
 
-/* A list that has its title and no entry gets an empty one. */
+/* A list that has its title and no entry gets an empty one. The driver would then find one entry
+ * too many, so the record that refers to such lists gets a title that it does not know. */
 static bool write_mended(FILE *stream, struct span ptx)
 {
     bool has_changed = false;
     while (ptx.size > 0) {
         struct span line = take_line(&ptx);
+        struct span third = ptx;
+        take_line(&third);
+        if (starts_with(line, "\t\"cl_kernel_arg_info\",") && starts_with(third, "\t.b32 0,"))
+            line = span_of("\t\"unused\",\n");
         (void)fwrite(line.data, 1, line.size, stream);
         if (starts_with(line, "\t\"cl_kernel_arg_") && starts_with(ptx, "}"))
             has_changed = fputs("\t, \"\"\n", stream) >= 0;

@@ -29,6 +29,7 @@ static bool flies_alone(const struct outlook *outlook)
 
 static void close_batch(struct queue *queue, struct batch batch)
 {
+    batch.estimate_ns = queue->batch_ns;
     lane_close_batch(queue->lane, batch);
     queue->batch_ns = 0;
 }
@@ -166,6 +167,13 @@ static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t no
     queue_unref(queue);
 }
 
+static void on_nearing(struct lane *lane)
+{
+    const struct queue *queue = lane->owner;
+    if (lane->closed == lane->ended + 1)
+        connection_rouse(queue->client->connection);
+}
+
 bool flight_take_lane(struct queue *queue, bool profiles, struct failure *failure)
 {
     struct lane *lane = lane_acquire(queue->client->id, queue->client->pid, profiles, failure);
@@ -173,6 +181,7 @@ bool flight_take_lane(struct queue *queue, bool profiles, struct failure *failur
         return false;
     lane->owner = queue_ref(queue);
     lane->on_end = on_end;
+    lane->on_nearing = on_nearing;
     queue->lane = lane;
     queue->first_batch = lane->closed;
     queue->client->lanes++;
@@ -266,7 +275,8 @@ bool flight_submit(struct queue *queue, struct command *command, void *bounce, u
     if (progress == PROGRESS_WHOLE)
         enter(queue, command);
     if (flies_alone(outlook))
-        close_batch(queue, (struct batch){outlook->deadline_ns, outlook_is_heavy(outlook)});
+        close_batch(queue,
+                    (struct batch){outlook->deadline_ns, .is_heavy = outlook_is_heavy(outlook)});
     return true;
 }
 

@@ -122,6 +122,8 @@ def test_a_client_can_leave_during_its_build(service, client, other):
 
 @pytest.mark.parametrize("way", ["source", "binary", "link"])
 def test_a_kernel_may_have_no_parameters(client, way):
+    if way == "link" and "NVIDIA" in client.attached["device"]["platform"]:
+        pytest.skip("NVIDIA's linker refuses such a kernel when argument information is on")
     source = f"kernel void idle(void) {{}}\n#define VALUE 9\n{STORE}"
     made = client.make("build", source=source, compile_only=way == "link")
     build = {"source": source}
