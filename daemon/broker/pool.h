@@ -28,7 +28,6 @@ struct pool {
     uint64_t activity_slot;
     struct wire_device_totals counted;
     /* Of watch.c. */
-
     uint64_t orphaned_since;
 
     /* What earlier workers have left. */

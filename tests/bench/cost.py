@@ -28,10 +28,16 @@ def device_memory(stage: Stage, side: Side) -> Figure:
 def idle_processor(stage: Stage, side: Side) -> Figure:
     pids = [load.process.pid for load in stage.clients(side, 4, "launch", {})]
     pids += daemon_pids(stage, side)
-    time.sleep(0.5)
+    time.sleep(min(1.5, 3 * stage.scale))
     began, before = time.monotonic_ns(), usage.processor_ns(pids)
-    time.sleep(2 * stage.scale)
-    return Figure(100 * (usage.processor_ns(pids) - before) / (time.monotonic_ns() - began))
+    others_before = usage.other_threads_ns(pids)
+    time.sleep(8 * stage.scale)
+    percent = 100 / (time.monotonic_ns() - began)
+    figure = Figure((usage.processor_ns(pids) - before) * percent)
+    figure.notes["driver_threads_percent"] = (
+        usage.other_threads_ns(pids) - others_before
+    ) * percent
+    return figure
 
 
 def waiting_processor(stage: Stage, side: Side) -> Figure:

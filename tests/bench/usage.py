@@ -15,6 +15,12 @@ def processor_ns(pids: list[int]) -> int:
     return sum(time.clock_gettime_ns((~pid << 3) | 2) for pid in pids)
 
 
+def other_threads_ns(pids: list[int]) -> int:
+    """The part of processor_ns() that went to threads other than each process's first."""
+    first = sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in pids)
+    return processor_ns(pids) - first
+
+
 def resident_mib(pid: int) -> float:
     pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20

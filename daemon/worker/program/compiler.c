@@ -40,7 +40,8 @@ static void keep_log(struct executable *executable, const struct wire_build *bui
     SCOPED_TEXT char *mended = device.is_nvidia ? nvidia_mend_log(whole, file_of(build)) : NULL;
     const char *text = mended ? mended : whole;
     size = text[strspn(text, " \n")] ? strnlen(text, LIMIT_BUILD_LOG_BYTES) : 0;
-    char *log = msgpack_zone_malloc(executable->zone, size + 1);
+    /* A second attempt's silence leaves the first one's warnings. */
+    char *log = size > 0 ? msgpack_zone_malloc(executable->zone, size + 1) : NULL;
     if (!log)
         return;
     memcpy(log, text, size);
@@ -149,6 +150,7 @@ static bool from_source(struct executable *executable, const struct wire_build *
     bool is_suspect = device.is_nvidia && status == CL_BUILD_PROGRAM_FAILURE;
     cl_program mended = is_suspect ? nvidia_mend_program(program) : NULL;
     if (mended) {
+        keep_log(executable, build);
         clReleaseProgram(program);
         executable->program = mended;
         status = clBuildProgram(mended, 1, &device.id, options, NULL, NULL);

@@ -63,7 +63,9 @@ char *nvidia_mend_log(const char *log, struct span file)
     FILE *stream = open_memstream(&mended, &size);
     for (struct span rest = span_of(log); stream && rest.size > 0;) {
         struct span line = take_line(&rest);
-        if (span_contains(line, "is a kernel, so overriding noinline attribute"))
+        if (span_contains(line, "is a kernel, so overriding noinline attribute") ||
+            span_contains(line, "fatal   : Parsing error near '}'") ||
+            span_contains(line, "Ptx assembly aborted"))
             continue;
         const char *name = memmem(line.data, line.size, source, strlen(source));
         if (name) {

@@ -9,7 +9,7 @@
 /* What the driver may have of one queue. That much can be neither cancelled nor held back. */
 #define WINDOW (2 * MILLISECOND)
 /* A command's end is seen only with its batch's. */
-#define BATCH_LENGTH (400 * MICROSECOND)
+#define BATCH_LENGTH (800 * MICROSECOND)
 
 bool outlook_is_long(const struct outlook *outlook)
 {
@@ -138,6 +138,11 @@ static void renew_blame(struct queue *queue)
     }
 }
 
+static bool is_last_batch(const struct queue *queue)
+{
+    return queue->lane->closed == queue->lane->ended + 1 && list_is_empty(&queue->waiting);
+}
+
 static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t now)
 {
     struct queue *queue = queue_ref(lane->owner);
@@ -160,6 +165,8 @@ static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t no
     if (partial)
         land(queue, partial, &landing);
     renew_blame(queue);
+    if (is_last_batch(queue) && queue->in_flight_ns <= BATCH_LENGTH && !device.is_cpu)
+        connection_rouse(queue->client->connection);
     /* A contender keeps its place, or it would miss the very turn that it has made free. */
     if (!list_is_linked(&queue->contender.link))
         queue_wake(queue);

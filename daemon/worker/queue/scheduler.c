@@ -7,7 +7,7 @@
 #include "daemon/worker/queue/printing.h"
 
 /* The commands of one visit to a queue. Each batch costs about as much as a command. */
-#define VISIT_ALONE 64
+#define VISIT_ALONE 128
 #define VISIT_CONTENDED 16
 /* Enough parcels to keep the courier busy. More would only be in the way of an urgent one. */
 #define COURIER_LEAD 24
