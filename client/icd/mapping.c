@@ -5,7 +5,6 @@
 #include "client/icd/mapping.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "client/icd/box.h"
 #include "client/icd/command.h"
@@ -96,27 +95,6 @@ static cl_int enqueue(struct command *command, const struct mapping *mapping,
     return error ? error : command_end(command, move(command, mapping));
 }
 
-static void add_mapping(cl_mem memory, struct mapping *mapping)
-{
-    object_lock();
-    mapping->next = memory->mappings;
-    memory->mappings = mapping;
-    object_unlock();
-}
-
-static struct mapping *take_mapping(cl_mem memory, const void *pointer)
-{
-    object_lock();
-    struct mapping **link = &memory->mappings;
-    while (*link && (*link)->pointer != pointer)
-        link = &(*link)->next;
-    struct mapping *mapping = *link;
-    if (mapping)
-        *link = mapping->next;
-    object_unlock();
-    return mapping;
-}
-
 static cl_int check_flags(cl_mem memory, cl_map_flags flags)
 {
     const cl_map_flags fetching = CL_MAP_READ | CL_MAP_WRITE;
@@ -134,21 +112,21 @@ static void *map(struct command *command, cl_map_flags flags, const size_t origi
     if (error)
         return outcome(NULL, error, errcode_ret);
     char *base = find_base(memory);
-    struct mapping *mapping = base ? calloc(1, sizeof *mapping) : NULL;
-    if (!mapping)
+    if (!base)
         return outcome(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
-    void *pointer = base + offset_of(memory, origin);
-    mapping->pointer = pointer;
-    /* Without flags, drivers allow both reading and writing. */
-    mapping->writes = flags != CL_MAP_READ && !memory->frozen;
-    memcpy(mapping->origin, origin, sizeof mapping->origin);
-    memcpy(mapping->region, region, sizeof mapping->region);
-    error = enqueue(command, mapping, flags == CL_MAP_WRITE_INVALIDATE_REGION ? NULL : fetch);
+    struct mapping mapping = {
+        .pointer = base + offset_of(memory, origin),
+        /* Without flags, drivers allow both reading and writing. */
+        .writes = flags != CL_MAP_READ && !memory->frozen,
+        .origin = {origin[0], origin[1], origin[2]},
+        .region = {region[0], region[1], region[2]},
+    };
+    if (!atlas_add(&memory->mappings, &mapping))
+        return outcome(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+    error = enqueue(command, &mapping, flags == CL_MAP_WRITE_INVALIDATE_REGION ? NULL : fetch);
     if (error)
-        free(mapping);
-    else
-        add_mapping(memory, mapping);
-    return outcome(pointer, error, errcode_ret);
+        atlas_take(&memory->mappings, mapping.pointer, &(struct mapping){0});
+    return outcome(mapping.pointer, error, errcode_ret);
 }
 
 void *mapping_map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -189,15 +167,13 @@ cl_int mapping_unmap(cl_command_queue queue, cl_mem memory, void *pointer, cl_ui
     cl_int error = command_check_memory(queue, memory, memory_is_valid);
     if (error)
         return error;
-    struct mapping *mapping = take_mapping(memory, pointer);
-    if (!mapping)
+    struct mapping mapping;
+    if (!atlas_take(&memory->mappings, pointer, &mapping))
         return CL_INVALID_VALUE;
     /* Commands before this one may still use the mapped memory, even if it moves nothing. */
     command.flags = COMMAND_MAPS;
-    error = enqueue(&command, mapping, mapping->writes ? store : NULL);
+    error = enqueue(&command, &mapping, mapping.writes ? store : NULL);
     if (error)
-        add_mapping(memory, mapping);
-    else
-        free(mapping);
+        atlas_add(&memory->mappings, &mapping);
     return error;
 }

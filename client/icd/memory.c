@@ -143,10 +143,7 @@ static cl_mem destroy(cl_mem memory)
         it->function(memory, it->data);
         free(it);
     }
-    for (struct mapping *next, *it = memory->mappings; it; it = next) {
-        next = it->next;
-        free(it);
-    }
+    atlas_deinit(&memory->mappings);
     memory_free_shadow(memory->shadow);
     cl_mem parent = memory->parent;
     context_release(memory->context);
@@ -224,16 +221,6 @@ cl_int memory_release(cl_mem memory)
     return CL_SUCCESS;
 }
 
-static cl_uint count_mappings(cl_mem memory)
-{
-    cl_uint count = 0;
-    object_lock();
-    for (const struct mapping *mapping = memory->mappings; mapping; mapping = mapping->next)
-        count++;
-    object_unlock();
-    return count;
-}
-
 cl_int memory_query(cl_mem memory, cl_mem_info name, size_t capacity, void *value, size_t *size)
 {
     if (!memory_is_valid(memory))
@@ -249,7 +236,7 @@ cl_int memory_query(cl_mem memory, cl_mem_info name, size_t capacity, void *valu
     case CL_MEM_HOST_PTR:
         return answer(question, &memory->host_pointer, sizeof memory->host_pointer);
     case CL_MEM_MAP_COUNT:
-        return ANSWER(question, cl_uint, count_mappings(memory));
+        return ANSWER(question, cl_uint, (cl_uint)atlas_count(&memory->mappings));
     case CL_MEM_REFERENCE_COUNT:
         return ANSWER(question, cl_uint, memory->object.references);
     case CL_MEM_CONTEXT:

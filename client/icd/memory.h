@@ -4,20 +4,12 @@
  * release only for what is in this process: the memory that maps use, and destructor callbacks. */
 #pragma once
 
+#include "client/icd/atlas.h"
 #include "client/icd/context.h"
 
 #define MEMORY_KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
 #define MEMORY_HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define MEMORY_HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
-
-/* A region that the application has mapped. A buffer's is one row of bytes. */
-struct mapping {
-    struct mapping *next;
-    void *pointer;
-    bool writes;
-    size_t origin[3];
-    size_t region[3];
-};
 
 /* Host memory of an object's size, in which its regions are mapped. */
 struct shadow {
@@ -46,12 +38,12 @@ struct _cl_mem {
     bool frozen;        /* a named buffer that no command may change */
     atomic_bool named;
     struct image_layout image;
+    struct atlas mappings;
 
     _Atomic(struct destructor *) destructors; /* the newest first */
     atomic_uint unfinished;                   /* after the last release: uses still to end */
     /* These are under object_lock(). */
     struct shadow shadow;
-    struct mapping *mappings;
     struct use *uses;
 };
 

@@ -1,6 +1,7 @@
 install_headers('../include/clcd_ext.h')
 
 icd_sources = files(
+  'atlas.c',
   'box.c',
   'buffer.c',
   'build.c',

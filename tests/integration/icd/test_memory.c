@@ -48,6 +48,34 @@ Test(memory, allocated_host_memory_is_shared_with_the_daemon)
     assert_holds(staging, 9);
 }
 
+static cl_uint count_maps(cl_mem buffer)
+{
+    cl_uint count;
+    CHECK(clGetMemObjectInfo(buffer, CL_MEM_MAP_COUNT, sizeof count, &count, NULL));
+    return count;
+}
+
+Test(memory, maps_end_in_any_order_and_the_newest_of_a_pointer_first)
+{
+    cl_mem buffer = make_buffer(0);
+    cl_int *forgotten = map(buffer, CL_MAP_READ, 0, sizeof(cl_int));
+    cl_int *items[ITEMS];
+    for (size_t i = 0; i < ITEMS; i++) {
+        items[i] = map(buffer, CL_MAP_WRITE, i * sizeof(cl_int), sizeof(cl_int));
+        *items[i] = 6;
+    }
+    cr_assert_eq(items[0], forgotten);
+    ASSERT_CL(CL_INVALID_EVENT_WAIT_LIST,
+              clEnqueueUnmapMemObject(queue, buffer, items[0], 1, NULL, NULL));
+    cr_assert_eq(count_maps(buffer), ITEMS + 1);
+    for (size_t i = 0; i < ITEMS; i++)
+        CHECK(clEnqueueUnmapMemObject(queue, buffer, items[i * 27 % ITEMS], 0, NULL, NULL));
+    ASSERT_CL(CL_INVALID_VALUE, clEnqueueUnmapMemObject(queue, buffer, items[1], 0, NULL, NULL));
+    cr_assert_eq(count_maps(buffer), 1);
+    assert_holds(buffer, 6);
+    CHECK(clReleaseMemObject(buffer));
+}
+
 Test(memory, a_map_outlives_its_buffer_until_the_unmap_has_run)
 {
     cl_mem whole = make_buffer(0);
