@@ -7,15 +7,24 @@
 
 typedef void(CL_CALLBACK *notify_function)(cl_program, void *);
 
-/* What the three calls have in common. */
+/* Each of the three calls has its own numbers for the same faults. */
+struct errors {
+    cl_int bad_source;
+    cl_int bad_options;
+};
+
+static const struct errors building = {CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS};
+static const struct errors compiling = {CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS};
+static const struct errors linking = {CL_LINK_PROGRAM_FAILURE, CL_INVALID_LINKER_OPTIONS};
+
+/* What they have in common. */
 struct order {
     cl_uint device_count;
     const cl_device_id *devices;
     const char *options;
     notify_function notify;
     void *data;
-    cl_int failed; /* the error for a fault in the source */
-    cl_int bad_options;
+    struct errors errors;
 };
 
 static cl_int check_order(cl_context context, const struct order *order)
@@ -31,8 +40,9 @@ static cl_int classify(cl_context context, const struct order *order, clcd_statu
     cl_int error = context_result(context, status);
     if (native == CL_INVALID_BUILD_OPTIONS || native == CL_INVALID_COMPILER_OPTIONS ||
         native == CL_INVALID_LINKER_OPTIONS)
-        return order->bad_options;
-    return status == CLCD_BUILD_FAILED && native != CL_INVALID_BINARY ? order->failed : error;
+        return order->errors.bad_options;
+    return status == CLCD_BUILD_FAILED && native != CL_INVALID_BINARY ? order->errors.bad_source
+                                                                      : error;
 }
 
 /* Where the compiler had nothing to say, the log tells why clcd refused. */
@@ -66,13 +76,7 @@ cl_int build_program(cl_program program, cl_uint device_count, const cl_device_i
 {
     if (!object_is(program, OBJECT_PROGRAM))
         return CL_INVALID_PROGRAM;
-    struct order order = {device_count,
-                          devices,
-                          options,
-                          notify,
-                          data,
-                          .failed = CL_BUILD_PROGRAM_FAILURE,
-                          .bad_options = CL_INVALID_BUILD_OPTIONS};
+    struct order order = {device_count, devices, options, notify, data, building};
     cl_int error = check_order(program->context, &order);
     if (error)
         return error;
@@ -110,13 +114,7 @@ cl_int build_compile(cl_program program, cl_uint device_count, const cl_device_i
 {
     if (!object_is(program, OBJECT_PROGRAM))
         return CL_INVALID_PROGRAM;
-    struct order order = {device_count,
-                          devices,
-                          options,
-                          notify,
-                          data,
-                          .failed = CL_COMPILE_PROGRAM_FAILURE,
-                          .bad_options = CL_INVALID_COMPILER_OPTIONS};
+    struct order order = {device_count, devices, options, notify, data, compiling};
     cl_int error = check_order(program->context, &order);
     if (error)
         return error;
@@ -171,13 +169,7 @@ cl_program build_link(cl_context context, cl_uint device_count, const cl_device_
 {
     if (!object_is(context, OBJECT_CONTEXT))
         return outcome(NULL, CL_INVALID_CONTEXT, errcode_ret);
-    struct order order = {device_count,
-                          devices,
-                          options,
-                          notify,
-                          data,
-                          .failed = CL_LINK_PROGRAM_FAILURE,
-                          .bad_options = CL_INVALID_LINKER_OPTIONS};
+    struct order order = {device_count, devices, options, notify, data, linking};
     cl_int error = count > 0 && inputs ? check_order(context, &order) : CL_INVALID_VALUE;
     if (error)
         return outcome(NULL, error, errcode_ret);

@@ -72,7 +72,8 @@ void platform_discover(void)
         discover_chosen();
 }
 
-cl_platform_id platform_resolve(cl_platform_id platform)
+/* The first platform for NULL; NULL for what is no platform. */
+static cl_platform_id resolve(cl_platform_id platform)
 {
     if (!platform)
         return platform_count > 0 ? platforms[0] : NULL;
@@ -93,7 +94,7 @@ cl_int platform_list(cl_uint capacity, cl_platform_id *list, cl_uint *count)
 cl_int platform_query(cl_platform_id platform, cl_platform_info name, size_t capacity, void *value,
                       size_t *size)
 {
-    platform = platform_resolve(platform);
+    platform = resolve(platform);
     if (!platform)
         return CL_INVALID_PLATFORM;
     struct question question = {capacity, value, size};
@@ -119,7 +120,7 @@ cl_int platform_devices(cl_platform_id platform, cl_device_type type, cl_uint ca
 {
     const cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
                                  CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
-    platform = platform_resolve(platform);
+    platform = resolve(platform);
     if (!platform)
         return CL_INVALID_PLATFORM;
     /* Programs make masks such as CL_DEVICE_TYPE_ALL & ~CL_DEVICE_TYPE_CPU, so other bits pass. */

@@ -10,8 +10,6 @@ struct _cl_platform_id {
 
 /* Asks the daemon for its devices. Call once, before any other function here. */
 void platform_discover(void);
-/* The first platform for NULL; NULL for what is no platform. */
-cl_platform_id platform_resolve(cl_platform_id platform);
 
 ENTRY(clGetPlatformIDs, platform_list);
 ENTRY(clGetPlatformInfo, platform_query);
