@@ -65,6 +65,11 @@ static bool live(const struct broker *broker, const struct child_plan *plan, pid
     if ((plan->identity && !privilege_drop(plan->identity, failure)) ||
         !privilege_follow_parent(parent, failure))
         return false;
+    if (plan->keeps_state && access(broker->directory.path, X_OK) != 0 && errno == EACCES)
+        return fail(failure, ERROR_PERMISSION_DENIED,
+                    "uid %u cannot reach the state directory %s; an administrator must let every "
+                    "user pass through it and the directories above it (chmod a+x)",
+                    geteuid(), broker->directory.path);
     if (plan->run)
         return plan->run(plan->context, failure);
     fexecve(PROGRAM_FD, (char *[]){"clcd-worker", (char *)plan->argument, NULL}, environ);

@@ -10,6 +10,8 @@ struct child_plan {
     /* NULL keeps the broker's own, with its privileges. */
     const struct identity *identity;
     const char *directory;
+    /* It must be able to reach the state directory by its path. */
+    bool keeps_state;
     /* What the child finds as 0, 1, 2 and so on. -1 gives /dev/null. */
     int descriptors[CHILD_DESCRIPTORS];
     /* Optional: runs first in the child, still as the broker and in its directory. */

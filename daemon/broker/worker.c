@@ -155,6 +155,7 @@ static bool spawn(struct worker *worker, const struct worker_plan *plan, struct 
     struct child_plan child = {
         .identity = plan->identity,
         .directory = "/",
+        .keeps_state = true,
         .descriptors = {-1, -1, ours ? STDERR_FILENO : output, [WORKER_CONTROL_FD] = theirs,
                         [WORKER_STATUS_FD] = page, [WORKER_ACTIVITY_FD] = plan->activity},
         .prepare = prepare,

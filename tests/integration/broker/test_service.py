@@ -184,6 +184,15 @@ def test_a_worker_that_cannot_start_is_tried_again_later(start_daemon):
 
 
 @needs_root
+def test_a_state_directory_that_users_cannot_reach_is_named(start_daemon, public):
+    daemon = start_daemon("", public)
+    alice = ALICE.connect(daemon)
+    daemon.directory.chmod(0o700)
+    with refused("unavailable", f"cannot reach the state directory {daemon.state}"):
+        alice.attach()
+
+
+@needs_root
 def test_four_capabilities_are_enough(public):
     unit = (build.SOURCE / "systemd/system/clcd.service.in").read_text()
     names = unit.split("CapabilityBoundingSet=")[1].splitlines()[0].lower().replace("cap_", "+")
