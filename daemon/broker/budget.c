@@ -1,5 +1,7 @@
 #include "daemon/broker/budget.h"
 
+#include "daemon/broker/storage.h"
+
 bool budget_is_shared(const struct pool *pool, const struct pool *other)
 {
     return pool->group || other->group ? pool_is_sibling(pool, other)
@@ -41,6 +43,12 @@ struct budget budget_of(const struct pool *pool)
     return budget;
 }
 
+bool budget_counts(const struct wire_stored *stored, const char *group)
+{
+    return group ? span_is(stored->pool, group)
+                 : !storage_is_cache(stored) && stored->pool.data[0] != POOL_GROUP_MARK;
+}
+
 static bool is_running(const struct pool *pool, const struct wire_stored *stored)
 {
     LIST_EACH (node, &pool->broker->pools) {
@@ -59,10 +67,7 @@ static uint64_t dormant_disk(const struct pool *pool)
     uint64_t bytes = 0;
     for (size_t i = 0; survey && i < survey->stored.count; i++) {
         const struct wire_stored *stored = &survey->stored.items[i];
-        const char *first = stored->pool.size ? stored->pool.data : ".";
-        bool shares = pool->group ? span_is(stored->pool, pool->name)
-                                  : *first != POOL_GROUP_MARK && *first != '.';
-        if (shares && !is_running(pool, stored))
+        if (budget_counts(stored, pool->group ? pool->name : NULL) && !is_running(pool, stored))
             bytes = quantity_plus(bytes, stored->bytes);
     }
     return bytes;

@@ -21,6 +21,8 @@ bool budget_is_shared(const struct pool *pool, const struct pool *other);
 uint64_t budget_memory_limit(const struct pool *pool);
 struct budget budget_of(const struct pool *pool);
 
+/* Whether these files count against that group pool's quota, or for NULL against their user's. */
+bool budget_counts(const struct wire_stored *stored, const char *group);
 /* Whether the account's last survey is recent enough for budget_settings(); if not, one comes. */
 bool budget_is_known(const struct pool *pool);
 struct wire_settings budget_settings(const struct pool *pool);

@@ -3,6 +3,7 @@
 #include "daemon/broker/action.h"
 #include "daemon/broker/attach.h"
 #include "daemon/broker/facts.h"
+#include "daemon/broker/purge.h"
 #include "daemon/broker/quota.h"
 #include "daemon/broker/report.h"
 

@@ -45,6 +45,7 @@ clcd = executable(
     'pool.c',
     'privilege.c',
     'program.c',
+    'purge.c',
     'quantity.c',
     'quota.c',
     'relay.c',

@@ -1,35 +1,44 @@
 #include "daemon/broker/quota.h"
 
-#include <inttypes.h>
-
-#include "daemon/broker/chore.h"
-#include "daemon/broker/pool.h"
+#include "daemon/broker/budget.h"
 #include "daemon/broker/scan.h"
+#include "daemon/broker/storage.h"
 
 /* A user can stop their own errand, and must not hold up a report on everybody. */
 #define SURVEY_PATIENCE (10 * SECOND)
 
-static bool is_cache(const struct wire_stored *stored)
+/* What has quotas: a user, or a group pool apart from the account that it runs as. */
+struct holder {
+    struct account *account;
+    const char *group;
+    struct settings settings;
+};
+
+struct holders {
+    struct holder *items;
+    size_t count;
+};
+
+static bool holds(const struct holder *holder, const struct pool *pool)
 {
-    return stored->pool.size == 0 || stored->pool.data[0] == '.';
+    return pool->account == holder->account &&
+           (holder->group ? strcmp(pool->name, holder->group) == 0 : !pool->group);
 }
 
-/* As in budget.c, group pools do not count against the account that they run as. */
-static struct wire_device_allowance allow_memory(const struct broker *broker,
-                                                 const struct account *account,
-                                                 const struct device *device)
+static struct wire_device_allowance
+allow_memory(const struct broker *broker, const struct holder *holder, const struct device *device)
 {
     uint64_t size = device->facts.memory;
     struct wire_device_allowance memory = {
         .device = device->facts.index,
-        .limit = quantity_tighter(account->settings.memory, size),
+        .limit = quantity_tighter(holder->settings.memory, size),
     };
     uint64_t everybody = 0;
     LIST_EACH (node, &broker->pools) {
         const struct pool *pool = POOL_OF(node);
         uint64_t used = pool->device == device ? worker_memory(pool->worker) : 0;
         everybody += used;
-        memory.used += pool->account == account && !pool->group ? used : 0;
+        memory.used += holds(holder, pool) ? used : 0;
     }
     memory.free =
         quantity_min(quantity_minus(memory.limit, memory.used), quantity_minus(size, everybody));
@@ -43,31 +52,35 @@ struct allowances {
     struct wire_allowance pools;
 };
 
-static struct allowances measure(const struct broker *broker, const struct account *account)
+/* A connection counts against its user, also in a group pool. */
+static struct allowances measure(const struct broker *broker, const struct holder *holder)
 {
-    const struct settings *settings = &account->settings;
-    struct allowances allowances = {
-        .pinned.limit = settings->pinned,
-        .disk.limit = settings->disk,
-        .connections.limit = settings->connections,
-        .pools = {pools_running(broker, account, NULL), settings->pools},
-    };
+    const struct settings *settings = &holder->settings;
+    struct allowances allowances = {.pinned.limit = settings->pinned, .disk.limit = settings->disk};
+    if (!holder->group) {
+        allowances.connections.limit = settings->connections;
+        allowances.pools.limit = settings->pools;
+        allowances.pools.used = pools_running(broker, holder->account, NULL);
+    }
     LIST_EACH (node, &broker->pools) {
         const struct pool *pool = POOL_OF(node);
-        if (pool->account == account && pool->worker && !pool->group)
+        if (holds(holder, pool) && pool->worker)
             allowances.pinned.used =
                 quantity_plus(allowances.pinned.used, pool->worker->page->pinned);
-        LIST_EACH (client, &pool->clients)
-            allowances.connections.used +=
-                CLIENT_OF(client)->account == account && !client_has_left(CLIENT_OF(client));
+        LIST_EACH (entry, &pool->clients) {
+            const struct client *client = CLIENT_OF(entry);
+            bool counts = holder->group ? holds(holder, pool) : client->account == holder->account;
+            allowances.connections.used += counts && !client_has_left(client);
+        }
     }
     return allowances;
 }
 
-static bool describe(struct request *request, const struct account *account,
+static bool describe(struct request *request, const struct holder *holder,
                      struct wire_account *result)
 {
     const struct broker *broker = request->broker;
+    const struct account *account = holder->account;
     const struct wire_purged *survey = account->survey.record;
     size_t entries = survey ? survey->stored.count : 0;
     struct allowances *allowances = request_allocate(request, 1, sizeof *allowances);
@@ -76,29 +89,30 @@ static bool describe(struct request *request, const struct account *account,
         request_allocate(request, devices_count(broker), sizeof *memory);
     if (!allowances || !stored || !memory)
         return false;
-    *allowances = measure(broker, account);
+    *allowances = measure(broker, holder);
     *result = (struct wire_account){
         .uid = account->user.uid,
-        .user = span_of(account->user.name),
+        .user = span_of(holder->group ? holder->group : account->user.name),
         .memory.items = memory,
         .pinned = &allowances->pinned,
         .disk = &allowances->disk,
         .connections = &allowances->connections,
         .pools = &allowances->pools,
-        .objects = account->settings.objects,
-        .commands = account->settings.commands,
-        .kernel_timeout_ms = account->settings.kernel_timeout / MILLISECOND,
+        .objects = holder->settings.objects,
+        .commands = holder->settings.commands,
+        .kernel_timeout_ms = holder->settings.kernel_timeout / MILLISECOND,
         .stored.items = stored,
     };
     LIST_EACH (node, &broker->devices)
-        memory[result->memory.count++] = allow_memory(broker, account, DEVICE_OF(node));
+        memory[result->memory.count++] = allow_memory(broker, holder, DEVICE_OF(node));
     for (size_t i = 0; i < entries; i++) {
         const struct wire_stored *entry = &survey->stored.items[i];
-        if (is_cache(entry))
-            continue;
-        stored[result->stored.count++] = *entry;
-        if (entry->pool.data[0] != POOL_GROUP_MARK)
+        bool counts = budget_counts(entry, holder->group);
+        if (counts)
             allowances->disk.used = quantity_plus(allowances->disk.used, entry->bytes);
+        /* An account lists its group pools too, so that one that is no longer declared shows. */
+        if (holder->group ? counts : !storage_is_cache(entry))
+            stored[result->stored.count++] = *entry;
     }
     return true;
 }
@@ -109,157 +123,71 @@ static void want_account(void *broker, uid_t uid)
     (void)account_get(broker, &user);
 }
 
-static bool is_asked_for(const struct request *request, const struct wire_quota *params,
-                         const struct account *account)
+static size_t count_nodes(const struct list *list)
 {
-    return params->all || account->user.uid == request->user.uid;
+    size_t count = 0;
+    for (const struct list *node = list->next; node != list; node = node->next)
+        count++;
+    return count;
 }
 
-bool handle_quota(struct request *request, const struct wire_quota *params)
+/* The broker knows the groups of the caller only, so another user's report has no group pools. */
+static bool add_group_pools(struct request *request, const struct wire_quota *params,
+                            struct holders *holders)
+{
+    const struct config *config = request->broker->config;
+    LIST_EACH (node, &config->sections) {
+        const struct section *section = CONTAINER_OF(node, struct section, link);
+        if (section->kind != SECTION_GROUP_POOL || params->user.data ||
+            !(params->all || config_is_member(config, &request->session->peer, section->name)))
+            continue;
+        struct account *account = account_get(request->broker, &section->account);
+        if (!account)
+            return fail_memory(request->failure);
+        holders->items[holders->count++] = (struct holder){
+            account, section->name, config_settings(config, &account->user, section->name)};
+    }
+    return true;
+}
+
+static bool choose_holders(struct request *request, const struct wire_quota *params,
+                           struct holders *holders)
 {
     struct broker *broker = request->broker;
-    if (params->all && !request_is_admin(request))
-        return request_deny(request, "only an administrator may see every user's quota");
-    if (!request_take_user(request, params->user))
-        return false;
     if (!account_get(broker, &request->user))
         return fail_memory(request->failure);
     if (params->all && request->step++ == 0)
         directory_each_user(&broker->directory, want_account, broker);
-    bool known = scan_is_newer(broker, 0);
-    size_t count = 0;
+    size_t most = count_nodes(&broker->accounts) + count_nodes(&broker->config->sections);
+    *holders = (struct holders){.items = request_allocate(request, most, sizeof *holders->items)};
+    if (!holders->items)
+        return false;
     LIST_EACH (node, &broker->accounts) {
-        if (is_asked_for(request, params, ACCOUNT_OF(node))) {
-            ACCOUNT_OF(node)->wanted = true;
-            known &= account_is_surveyed(broker, ACCOUNT_OF(node), request->started_at);
-            count++;
-        }
+        struct account *account = ACCOUNT_OF(node);
+        if (params->all || account->user.uid == request->user.uid)
+            holders->items[holders->count++] = (struct holder){account, NULL, account->settings};
+    }
+    return add_group_pools(request, params, holders);
+}
+
+bool handle_quota(struct request *request, const struct wire_quota *params)
+{
+    if (params->all && !request_is_admin(request))
+        return request_deny(request, "only an administrator may see every user's quota");
+    struct holders holders;
+    if (!request_take_user(request, params->user) || !choose_holders(request, params, &holders))
+        return false;
+    bool known = scan_is_newer(request->broker, 0);
+    for (size_t i = 0; i < holders.count; i++) {
+        struct account *account = holders.items[i].account;
+        account->wanted = true;
+        known &= account_is_surveyed(request->broker, account, request->started_at);
     }
     if (!known && !request_has_waited(request, SURVEY_PATIENCE))
         return request_wait(request);
-    struct wire_account *items = request_allocate(request, count, sizeof *items);
-    struct wire_account_list list = {.accounts.items = items};
-    LIST_EACH (node, &broker->accounts) {
-        if (!items || (is_asked_for(request, params, ACCOUNT_OF(node)) &&
-                       !describe(request, ACCOUNT_OF(node), &items[list.accounts.count++])))
-            return false;
-    }
-    return request_answer(request, &list);
-}
-
-static bool is_named(const void *context, const char *name)
-{
-    const struct wire_purge *params = context;
-    return !params->pool.data || span_is(params->pool, name);
-}
-
-static bool is_deleted(const void *context, const char *name)
-{
-    return !((const struct wire_purge *)context)->dry_run && is_named(context, name);
-}
-
-/* Ends, or for a dry run only counts, the clients (in `count`) and the workers (in `mark`). */
-static void evict(struct request *request, const struct wire_purge *params,
-                  const struct account *account)
-{
-    struct failure why;
-    failure_set(&why, ERROR_KILLED, 0, "%s purged the buffers of %s",
-                request->session->peer.user.name, account->user.name);
-    LIST_EACH (node, &request->broker->pools) {
-        struct pool *pool = POOL_OF(node);
-        if (!is_named(params, pool->name))
-            continue;
-        bool owned = pool->account == account;
-        LIST_EACH (entry, &pool->clients) {
-            struct client *client = CLIENT_OF(entry);
-            if (client_has_left(client) || !(owned || client->account == account))
-                continue;
-            request->count++;
-            if (!params->dry_run)
-                client_end(client, &why);
-        }
-        request->mark += owned && pool->worker;
-        if (owned && pool->worker && !params->dry_run)
-            worker_kill(pool->worker, "%s", why.message);
-    }
-}
-
-/* Also makes the pools forget their past. */
-static bool is_vacated(struct request *request, const struct wire_purge *params,
-                       const struct account *account)
-{
-    bool vacated = true;
-    LIST_EACH (node, &request->broker->pools) {
-        struct pool *pool = POOL_OF(node);
-        if (pool->account == account && is_named(params, pool->name)) {
-            pool_forget(pool);
-            vacated &= !pool->worker;
-        }
-    }
-    return vacated;
-}
-
-static bool report_purge(struct request *request, const struct wire_purge *params,
-                         const struct wire_purged *survey)
-{
-    struct wire_stored *stored = request_allocate(request, survey->stored.count, sizeof *stored);
-    if (!stored)
-        return false;
-    struct wire_purged purged = {request->user.uid, request->count, request->mark,
-                                 .stored.items = stored};
-    for (size_t i = 0; i < survey->stored.count; i++) {
-        const struct wire_stored *entry = &survey->stored.items[i];
-        if (params->pool.data && !span_equal(params->pool, entry->pool))
-            continue;
-        purged.files = quantity_plus(purged.files, entry->files);
-        purged.bytes = quantity_plus(purged.bytes, entry->bytes);
-        if (!is_cache(entry))
-            stored[purged.stored.count++] = *entry;
-    }
-    struct subject subject = subject_of_user(&request->user);
-    if (!params->dry_run)
-        log_event(LEVEL_WARNING, "purged", &subject, "%s deleted %" PRIu64 " files (%s) of uid %u",
-                  request->session->peer.user.name, purged.files, text_size(purged.bytes).text,
-                  request->user.uid);
-    return request_answer(request, &purged);
-}
-
-static bool finish_purge(struct request *request, const struct wire_purge *params,
-                         struct account *account)
-{
-    struct record_copy survey;
-    account->stored_changed_at = clock_now();
-    if (!errand_result(request->errand, &survey, request->failure))
-        return false;
-    if (!params->dry_run && !params->pool.data)
-        directory_remove_user(&request->broker->directory, account->user.uid);
-    bool good = report_purge(request, params, survey.record);
-    record_copy_deinit(&survey);
-    return good;
-}
-
-bool handle_purge(struct request *request, const struct wire_purge *params)
-{
-    struct broker *broker = request->broker;
-    if (!request_take_user(request, params->user))
-        return false;
-    struct account *account = account_get(broker, &request->user);
-    if (!account)
-        return fail_memory(request->failure);
-    if (request->step++ == 0) {
-        request_claim(request, params->dry_run ? &account->errands : &account->purges);
-        evict(request, params, account);
-    }
-    if (!params->dry_run && !is_vacated(request, params, account))
-        return request_wait(request);
-    if (!request->errand) {
-        if (!directory_has_user(&broker->directory, account->user.uid))
-            return report_purge(request, params, &(struct wire_purged){0});
-        struct storage_order order = {account->user.uid, true, is_deleted, params};
-        request->errand = chore_start(broker, account, &order, request->failure);
-        if (!request->errand)
-            return false;
-    }
-    return errand_is_over(request->errand) ? finish_purge(request, params, account)
-                                           : request_wait(request);
+    struct wire_account *items = request_allocate(request, holders.count, sizeof *items);
+    bool good = items != NULL;
+    for (size_t i = 0; good && i < holders.count; i++)
+        good = describe(request, &holders.items[i], &items[i]);
+    return good && request_answer(request, &(struct wire_account_list){{items, holders.count}});
 }

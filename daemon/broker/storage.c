@@ -100,3 +100,8 @@ const void *storage_visit(const void *order, struct failure *failure)
     fts_close(walk);
     return good ? &survey.result : NULL;
 }
+
+bool storage_is_cache(const struct wire_stored *stored)
+{
+    return stored->pool.size == 0 || stored->pool.data[0] == '.';
+}

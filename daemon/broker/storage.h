@@ -16,5 +16,7 @@ struct storage_order {
 };
 
 /* For an errand's `run`, with a storage_order. Gives a `purged` record that lists what was there
- * beforehand. The driver's cache appears as a pool whose name starts with a dot. */
+ * beforehand. */
 const void *storage_visit(const void *order, struct failure *failure);
+/* Whether an entry of that list is the driver's cache, which counts against no quota. */
+bool storage_is_cache(const struct wire_stored *stored);

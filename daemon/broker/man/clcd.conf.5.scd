@@ -87,7 +87,8 @@ These stand in *[defaults]*, *[user]* and *[pool]* sections.
 	Checkpoints, over all of a user's pools and devices. Default none.
 
 *objects* = _count_
-	Handles, programs, queues and events of one client. Default 262144.
+	Handles, programs, queues, user events and failed events of one client.
+	Default 262144.
 
 *commands* = _count_
 	Queued commands of one client. Default 4096.

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from harness import MIB, Gate, RemoteError, ints, refused, wait_until
-from integration.broker.people import ALICE, BOB, needs_root
+from integration.broker.people import ADMIN, ALICE, BOB, CAROL, LAB_ACCOUNT, LAB_CONFIG, needs_root
 from integration.broker.reports import quota
 
 
@@ -109,6 +109,22 @@ def test_disk_is_counted_over_all_pools_also_those_without_a_worker(start_daemon
         assert two.listing() == {}
         assert 3 * MIB <= quota(daemon)["disk"]["used"] < 4 * MIB
     two.call("publish", buffer=fill(two, 1, 2), name="y", sync=True)
+
+
+@needs_root
+def test_members_see_the_quotas_of_their_group_pool(start_daemon, public):
+    daemon = start_daemon(f"{LAB_CONFIG}memory = 32M\ndisk = 8M\n", public)
+    alice = ALICE.attach(daemon, pool="@lab")
+    alice.call("sync", buffer=fill(alice, 1, 1, name="shared"))
+
+    own, group = CAROL.call(daemon, "quota")["accounts"]
+    assert (own["uid"], own["memory"][0]["used"], own["disk"]["used"]) == (CAROL.uid, 0, 0)
+    assert (group["user"], group["uid"]) == ("@lab", LAB_ACCOUNT)
+    assert group["memory"] == [{"device": 0, "used": MIB, "limit": 32 * MIB, "free": 31 * MIB}]
+    assert (group["disk"]["used"] // MIB, group["disk"]["limit"]) == (1, 8 * MIB)
+    assert [entry["pool"] for entry in group["stored"]] == ["@lab"]
+    assert [account["uid"] for account in BOB.call(daemon, "quota")["accounts"]] == [BOB.uid]
+    assert ADMIN.call(daemon, "quota", all=True)["accounts"][-1]["disk"] == group["disk"]
 
 
 @pytest.mark.parametrize("section", ["defaults", "device *"])

@@ -1,0 +1,123 @@
+#include "daemon/broker/purge.h"
+
+#include <inttypes.h>
+
+#include "daemon/broker/chore.h"
+#include "daemon/broker/pool.h"
+
+static bool is_named(const void *context, const char *name)
+{
+    const struct wire_purge *params = context;
+    return !params->pool.data || span_is(params->pool, name);
+}
+
+static bool is_deleted(const void *context, const char *name)
+{
+    return !((const struct wire_purge *)context)->dry_run && is_named(context, name);
+}
+
+/* Ends, or for a dry run only counts, the clients (in `count`) and the workers (in `mark`). */
+static void evict(struct request *request, const struct wire_purge *params,
+                  const struct account *account)
+{
+    struct failure why;
+    failure_set(&why, ERROR_KILLED, 0, "%s purged the buffers of %s",
+                request->session->peer.user.name, account->user.name);
+    LIST_EACH (node, &request->broker->pools) {
+        struct pool *pool = POOL_OF(node);
+        if (!is_named(params, pool->name))
+            continue;
+        bool owned = pool->account == account;
+        LIST_EACH (entry, &pool->clients) {
+            struct client *client = CLIENT_OF(entry);
+            if (client_has_left(client) || !(owned || client->account == account))
+                continue;
+            request->count++;
+            if (!params->dry_run)
+                client_end(client, &why);
+        }
+        request->mark += owned && pool->worker;
+        if (owned && pool->worker && !params->dry_run)
+            worker_kill(pool->worker, "%s", why.message);
+    }
+}
+
+/* Also makes the pools forget their past. */
+static bool is_vacated(struct request *request, const struct wire_purge *params,
+                       const struct account *account)
+{
+    bool vacated = true;
+    LIST_EACH (node, &request->broker->pools) {
+        struct pool *pool = POOL_OF(node);
+        if (pool->account == account && is_named(params, pool->name)) {
+            pool_forget(pool);
+            vacated &= !pool->worker;
+        }
+    }
+    return vacated;
+}
+
+static bool report_purge(struct request *request, const struct wire_purge *params,
+                         const struct wire_purged *survey)
+{
+    struct wire_stored *stored = request_allocate(request, survey->stored.count, sizeof *stored);
+    if (!stored)
+        return false;
+    struct wire_purged purged = {request->user.uid, request->count, request->mark,
+                                 .stored.items = stored};
+    for (size_t i = 0; i < survey->stored.count; i++) {
+        const struct wire_stored *entry = &survey->stored.items[i];
+        if (params->pool.data && !span_equal(params->pool, entry->pool))
+            continue;
+        purged.files = quantity_plus(purged.files, entry->files);
+        purged.bytes = quantity_plus(purged.bytes, entry->bytes);
+        if (!storage_is_cache(entry))
+            stored[purged.stored.count++] = *entry;
+    }
+    struct subject subject = subject_of_user(&request->user);
+    if (!params->dry_run)
+        log_event(LEVEL_WARNING, "purged", &subject, "%s deleted %" PRIu64 " files (%s) of uid %u",
+                  request->session->peer.user.name, purged.files, text_size(purged.bytes).text,
+                  request->user.uid);
+    return request_answer(request, &purged);
+}
+
+static bool finish_purge(struct request *request, const struct wire_purge *params,
+                         struct account *account)
+{
+    struct record_copy survey;
+    account->stored_changed_at = clock_now();
+    if (!errand_result(request->errand, &survey, request->failure))
+        return false;
+    if (!params->dry_run && !params->pool.data)
+        directory_remove_user(&request->broker->directory, account->user.uid);
+    bool good = report_purge(request, params, survey.record);
+    record_copy_deinit(&survey);
+    return good;
+}
+
+bool handle_purge(struct request *request, const struct wire_purge *params)
+{
+    struct broker *broker = request->broker;
+    if (!request_take_user(request, params->user))
+        return false;
+    struct account *account = account_get(broker, &request->user);
+    if (!account)
+        return fail_memory(request->failure);
+    if (request->step++ == 0) {
+        request_claim(request, params->dry_run ? &account->errands : &account->purges);
+        evict(request, params, account);
+    }
+    if (!params->dry_run && !is_vacated(request, params, account))
+        return request_wait(request);
+    if (!request->errand) {
+        if (!directory_has_user(&broker->directory, account->user.uid))
+            return report_purge(request, params, &(struct wire_purged){0});
+        struct storage_order order = {account->user.uid, true, is_deleted, params};
+        request->errand = chore_start(broker, account, &order, request->failure);
+        if (!request->errand)
+            return false;
+    }
+    return errand_is_over(request->errand) ? finish_purge(request, params, account)
+                                           : request_wait(request);
+}
