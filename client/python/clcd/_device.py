@@ -1,6 +1,7 @@
 """One pool on one device."""
 
 import atexit
+import contextlib
 import ctypes
 import math
 import os
@@ -19,7 +20,7 @@ from . import _abi, _connection, _elements, _info, _upload
 from ._buffer import Buffer, open_handle, publish_flags, to_shape
 from ._connection import Connection
 from ._elements import Array, Element
-from ._errors import BadArgumentError, BadNameError, Error, NotFoundError
+from ._errors import BadArgumentError, BadNameError, CancelledError, Error, NotFoundError
 from ._event import Event
 from ._library import call, create, encode_name, library, milliseconds, unsigned, wait
 from ._program import Program
@@ -36,6 +37,10 @@ def _settle(connection: Connection, deadline: float | None = None) -> None:
         event = Event(connection, handle, queue)
         if not event.done:
             event.wait(None if deadline is None else max(0, deadline - time.monotonic()))
+        elif queue is None and event._has_failed() and connection.alive:
+            # The queue knows whether another call has raised that failure already.
+            with contextlib.suppress(CancelledError):
+                finish(connection)
     connection.show_output()
 
 

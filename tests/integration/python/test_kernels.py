@@ -6,6 +6,7 @@ import threading
 import clcd
 import numpy
 import pytest
+from harness import wait_until
 from integration.python.kernels import SOURCE
 from numpy.testing import assert_array_equal
 
@@ -162,3 +163,14 @@ def test_closing_lets_launches_finish(device):
     device.close()
     device.reconnect()
     assert x[0] == 500
+
+
+@pytest.mark.parametrize("raised_before", [False, True])
+def test_closing_raises_a_failure_that_nothing_has_raised(device, raised_before):
+    sealed = device.put([1], "sealed", dtype="int32")
+    sealed.seal()
+    event = device.build(SOURCE).add(sealed, 1)
+    wait_until(lambda: event.done)
+    with pytest.raises(clcd.ReadOnlyError):
+        sealed.read() if raised_before else device.close()
+    device.close()
