@@ -1,6 +1,8 @@
 #include "client/lib/output.h"
 
-#include "client/lib/connection.h"
+#include <string.h>
+
+#include "proto/limit.h"
 
 #define KEPT_BYTES MIB
 
@@ -28,23 +30,8 @@ void output_deinit(struct output *output)
     *output = (struct output){0};
 }
 
-void clcd_output_set_handler(clcd_connection *connection, clcd_output_handler handler,
-                             void *context)
+size_t output_take(struct output *output, char *text, size_t capacity)
 {
-    SCOPED_LOCK clcd_connection *locked = connection_lock(connection);
-    if (!locked)
-        return;
-    connection->output.handler = handler;
-    connection->output.context = context;
-}
-
-size_t clcd_output_take(clcd_connection *connection, char *text, size_t capacity)
-{
-    SCOPED_LOCK clcd_connection *locked = connection_lock(connection);
-    if (!locked || !text)
-        return 0;
-    channel_pump(&connection->channel);
-    struct output *output = &connection->output;
     size_t size = output->kept.size - output->taken;
     if (size > capacity)
         size = capacity;

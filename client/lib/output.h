@@ -12,4 +12,5 @@ struct output {
 };
 
 void output_receive(struct output *output, struct span text);
+size_t output_take(struct output *output, char *text, size_t capacity);
 void output_deinit(struct output *output);

@@ -90,3 +90,22 @@ clcd_status clcd_dispatch(clcd_connection *connection)
     channel_clear_poke(channel);
     return status_of(!channel->ended || refuse_with(&channel->cause));
 }
+
+void clcd_output_set_handler(clcd_connection *connection, clcd_output_handler handler,
+                             void *context)
+{
+    SCOPED_LOCK clcd_connection *locked = connection_lock(connection);
+    if (!locked)
+        return;
+    connection->output.handler = handler;
+    connection->output.context = context;
+}
+
+size_t clcd_output_take(clcd_connection *connection, char *text, size_t capacity)
+{
+    SCOPED_LOCK clcd_connection *locked = connection_lock(connection);
+    if (!locked || !text)
+        return 0;
+    channel_pump(&connection->channel);
+    return output_take(&connection->output, text, capacity);
+}
