@@ -789,7 +789,7 @@ typedef struct clcd_program_info {
     size_t struct_size;
     const char *log; /* of this successful build; may be "" */
     size_t kernel_count;
-    uint64_t duration_ns;
+    uint64_t duration_ns; /* if `cached`, of the build that was kept */
     uint32_t cl_binary_type;
     bool cached;
 } clcd_program_info;

@@ -92,7 +92,7 @@ void timing_write(FILE *stream, const json_t *report)
     printable_write_paragraph(stream, heading);
     const json_t *build = json_object_get(report, "build");
     write_time(stream, "build", report_count(build, "duration_ns"),
-               report_flag(build, "cached") ? " (cached)" : "");
+               report_flag(build, "cached") ? " earlier (cached)" : "");
     if (report_count(report, "runs") == 1) {
         write_timestamps(stream, json_array_get(json_object_get(report, "launches"), 0));
     } else {
