@@ -24,6 +24,14 @@
     "the daemon has no file descriptors left for this connection; close others, or raise its " \
     "limit (LimitNOFILE, ulimit -n)"
 
+/* What a user ties up beside their connections: two for each worker, and room for what their
+ * workers and their connections that have not attached may pass to the broker. */
+static uint64_t overhead(const struct account *account)
+{
+    uint64_t peers = account->user.uid == geteuid() ? 0 : account->sessions + account->pools;
+    return 2 * account->pools + LIMIT_DESCRIPTORS * peers;
+}
+
 /* What is left for connections, after a reserve for starting workers and handing clients over. */
 static uint64_t free_descriptors(const struct broker *broker)
 {
@@ -32,7 +40,7 @@ static uint64_t free_descriptors(const struct broker *broker)
     uint64_t used = OWN_DESCRIPTORS + quantity_min(limit.rlim_cur / 8, 256) +
                     broker->session_count + broker->clients.count + devices_count(broker);
     LIST_EACH (node, &broker->accounts)
-        used += 2 * ACCOUNT_OF(node)->pools;
+        used += overhead(ACCOUNT_OF(node));
     return quantity_minus(limit.rlim_cur, used);
 }
 
@@ -49,8 +57,9 @@ static bool admit(const struct session *session, struct failure *failure)
                     "you have %" PRIu64 " connections, and your limit is %" PRIu64 "; close some",
                     held - 1, limit);
     /* A plain user never holds more than is still free, so some always stays for the next one. */
-    return free_descriptors(broker) >=
-               (config_is_admin(broker->config, &session->peer) ? 1 : held) ||
+    uint64_t needed =
+        config_is_admin(broker->config, &session->peer) ? 1 : held + overhead(account);
+    return free_descriptors(broker) >= needed ||
            fail(failure, ERROR_LIMIT_EXCEEDED, NO_DESCRIPTORS);
 }
 

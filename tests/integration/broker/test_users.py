@@ -276,10 +276,10 @@ def test_a_reload_takes_the_device_from_a_user_who_is_no_longer_allowed(start_da
 
 
 @pytest.mark.parametrize(
-    ("descriptors", "code"), [(1024, "quota_exceeded"), (256, "limit_exceeded")]
+    ("descriptors", "code"), [(2048, "quota_exceeded"), (256, "limit_exceeded")]
 )
 def test_one_users_connections_keep_no_other_out(start_daemon, public, descriptors, code):
-    daemon = start_daemon("[defaults]\nconnections = 200\n", public)
+    daemon = start_daemon("[defaults]\nconnections = 20\n", public)
     resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (descriptors, descriptors))
     with pytest.raises(RemoteError) as caught:
         for _ in range(300):
@@ -287,6 +287,17 @@ def test_one_users_connections_keep_no_other_out(start_daemon, public, descripto
     assert caught.value.code == code
     for _ in range(300):
         BOB.connect(daemon, hello=False)
+    alice = ALICE.attach(daemon)
+    assert alice.get(alice.put([1])) == [1]
+
+
+def test_descriptors_that_one_user_passes_keep_no_other_out(start_daemon, public):
+    daemon = start_daemon("", public)
+    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (256, 256))
+    for passed in [8] * 30 + [1] * 10:
+        with contextlib.suppress(RemoteError, ConnectionError):
+            bob = BOB.connect(daemon, hello=False)
+            bob.result(bob.request("hello", descriptors=[0] * passed, version=1))
     alice = ALICE.attach(daemon)
     assert alice.get(alice.put([1])) == [1]
 
