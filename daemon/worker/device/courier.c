@@ -10,7 +10,7 @@
 
 #define PARCELS 256
 #define REPORT_EVERY 8
-#define LINGER (200 * MICROSECOND)
+#define LINGER (400 * MICROSECOND)
 
 enum mood {
     ABSENT,

@@ -14,7 +14,6 @@
 #define WORDS_STRIDE ((size_t)128)
 #define WORDS_BYTES (4 * KIB)
 #define NOTICE (200 * MICROSECOND)
-#define NOTICE_FROM (2 * MILLISECOND)
 
 _Static_assert(LANE_COUNT <= COMPLETION_LANES, "room");
 _Static_assert(LANE_COUNT <= STATUS_LANES && LANE_COUNT * WORDS_STRIDE <= WORDS_BYTES, "room");
@@ -276,7 +275,7 @@ static void end_batch(struct lane *lane, cl_int word, uint64_t now)
 static uint64_t nearing_at(struct lane *lane)
 {
     uint64_t estimate = oldest_batch(lane)->estimate_ns;
-    bool is_told = estimate >= NOTICE_FROM && lane->closed > lane->ended && !device.is_cpu;
+    bool is_told = estimate >= LANE_NOTICE_FROM && lane->closed > lane->ended && !device.is_cpu;
     return is_told ? lane->since + estimate - NOTICE : UINT64_MAX;
 }
 

@@ -10,6 +10,8 @@
 #define LANE_COUNT 31
 #define LANE_BATCHES 8
 #define LANE_BOUNCE_BYTES MIB
+/* A shorter batch ends while those who wait for it still spin. */
+#define LANE_NOTICE_FROM (300 * MICROSECOND)
 
 struct batch {
     /* The deadline of its kernel, or 0. */
@@ -27,8 +29,8 @@ struct lane {
     void *owner;
     /* The batch `ended - 1` is over. It had the lane from `since` until `now`. */
     void (*on_end)(struct lane *lane, cl_int status, uint64_t since, uint64_t now);
-    /* A long batch is about to end. Those who wait for it should wake up now, since a core that has
-     * slept for milliseconds takes a tenth of one to come back. */
+    /* A long batch is about to end. Those who wait for it should wake up now, since a sleeping core
+     * can take 100 µs to come back. */
     void (*on_nearing)(struct lane *lane);
     /* The deadline of the command that is enqueued next, or 0. */
     uint64_t allowed_ns;

@@ -165,7 +165,7 @@ static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t no
     if (partial)
         land(queue, partial, &landing);
     renew_blame(queue);
-    if (is_last_batch(queue) && queue->in_flight_ns <= BATCH_LENGTH && !device.is_cpu)
+    if (is_last_batch(queue) && queue->in_flight_ns < LANE_NOTICE_FROM && !device.is_cpu)
         connection_rouse(queue->client->connection);
     /* A contender keeps its place, or it would miss the very turn that it has made free. */
     if (!list_is_linked(&queue->contender.link))
