@@ -19,6 +19,13 @@ static cl_int enqueue(struct chore *chore, struct lane *lane)
                                lane_enqueue(lane, false));
 }
 
+/* The budget lets a resize overdraw, but the driver must hold both storages at once. */
+static void find_more(struct allocation *allocation)
+{
+    allocation->room.bytes = allocation->size;
+    room_find_more(&allocation->room);
+}
+
 static void on_filled(struct chore *chore, cl_int status)
 {
     struct allocation *allocation = CONTAINER_OF(chore, struct allocation, chore);
@@ -27,9 +34,12 @@ static void on_filled(struct chore *chore, cl_int status)
         allocation->done(allocation, allocation->storage, NULL);
         return;
     }
+    /* The driver has given it no memory, so its release is no reason to try again. */
+    if (driver_is_out_of_memory(status))
+        charge_deinit(&allocation->storage->charge);
     storage_discard(allocation->storage);
     if (driver_is_out_of_memory(status))
-        room_find_more(&allocation->room);
+        find_more(allocation);
     else
         allocation->done(allocation, NULL, &failure);
 }
@@ -53,7 +63,7 @@ static void on_room(struct room *room, const struct failure *failure)
     if (storage)
         fill(allocation, storage);
     else if (!failure && driver_is_out_of_memory(refusal.cl_error))
-        room_find_more(room);
+        find_more(allocation);
     else
         allocation->done(allocation, NULL, failure ? failure : &refusal);
 }

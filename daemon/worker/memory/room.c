@@ -90,16 +90,20 @@ static void ask(struct room *room, bool evict)
     budget_ask(&room->request);
 }
 
+static bool waits_for_busy(const struct room *room)
+{
+    return room->patience == ROOM_AT_LAST || clock_now() < room->since + BRIEF_WAIT;
+}
+
 /* Frees `shortage` in this pool if that is possible, and otherwise as little as possible. */
 static void make_room(struct room *room, uint64_t shortage)
 {
     struct evictable own = evictor->survey();
     uint64_t coming = budget_used(BUDGET_CACHED) + budget_used(BUDGET_RELEASING) +
                       budget_used(BUDGET_SNAPSHOT) + own.leaving;
-    bool waits = room->patience == ROOM_AT_LAST || clock_now() < room->since + BRIEF_WAIT;
     if (shortage > coming + own.idle && !room->asked_others) {
         ask(room, true);
-    } else if (shortage > coming + own.idle + (waits ? own.busy : 0)) {
+    } else if (shortage > coming + own.idle + (waits_for_busy(room) ? own.busy : 0)) {
         refuse(room, own.obstacle);
     } else {
         empty_cache();
@@ -151,6 +155,16 @@ static void try_driver_again(struct waiter *waiter, const struct failure *failur
         room->done(room, NULL);
 }
 
+/* A refused attempt is itself a change of the budget, so not every change is worth another. */
+static void await_busy(struct waiter *waiter, const struct failure *failure)
+{
+    struct room *room = CONTAINER_OF(waiter, struct room, request.waiter);
+    if (evictor->survey().busy >= room->busy && waits_for_busy(room))
+        park(waiter);
+    else
+        try_driver_again(waiter, failure);
+}
+
 void room_find_more(struct room *room)
 {
     room->driver_refused = true;
@@ -165,6 +179,11 @@ void room_find_more(struct room *room)
         evictor->evict(room->bytes, false);
     } else if (!room->asked_others) {
         ask(room, true);
+    } else if (own.busy > 0 && waits_for_busy(room)) {
+        room->busy = own.busy;
+        room->request.waiter.wake = await_busy;
+        park(&room->request.waiter);
+        evictor->evict(room->bytes, room->patience == ROOM_AT_LAST);
     } else {
         refuse(room, own.obstacle);
     }

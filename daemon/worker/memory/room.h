@@ -36,6 +36,8 @@ struct room {
 
     struct budget_request request;
     uint64_t since;
+    /* The bytes in use by commands when it began to wait for those. */
+    uint64_t busy;
     unsigned refusals;
     bool asked_others;
     bool has_figures;

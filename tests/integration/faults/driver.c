@@ -2,21 +2,30 @@
  * real drivers do on a bad day:
  *
  *   a build with -DNEVER_RETURN   does not return
+ *   a launch at offset 13         is refused
  *   CLCD_TEST_MEMORY=BYTES        buffers past that total are refused, whatever the device claims
+ *   CLCD_TEST_LAZY=1              but only at their first fill, as by a driver that allocates late
  *   CLCD_TEST_CARDS=BA            PoCL's devices are the GPUs "card A", "card B" and so on, and
- *                                 just these are listed, in this order */
+ *                                 just these are listed, in this order
+ *
+ * Refusals of a launch or a creation go to the daemon's log, where tests can wait for them. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
+/* Marks a buffer that has no memory behind it. The worker never uses this flag. */
+#define HOLLOW CL_MEM_HOST_NO_ACCESS
 
 enum {
-    MAX_CARDS = 4
+    MAX_CARDS = 4,
+    REFUSED_OFFSET = 13
 };
 
 static cl_icd_dispatch pocl;
@@ -35,6 +44,19 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
     return pocl.clBuildProgram(program, count, devices, options, notify, data);
 }
 
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                     const size_t *offset, const size_t *global, const size_t *local, cl_uint count,
+                     const cl_event *after, cl_event *event)
+{
+    if (!offset || offset[0] != REFUSED_OFFSET)
+        return pocl.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count,
+                                           after, event);
+    char thread[16] = "";
+    prctl(PR_GET_NAME, thread);
+    (void)fprintf(stderr, "refused a launch of %s\n", thread);
+    return CL_OUT_OF_RESOURCES;
+}
+
 static void refund(cl_mem buffer, void *size)
 {
     (void)buffer;
@@ -47,17 +69,31 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
 {
     if (host)
         return pocl.clCreateBuffer(context, flags, size, host, status);
+    if (allocated + size > capacity && getenv("CLCD_TEST_LAZY"))
+        return pocl.clCreateBuffer(context, flags | HOLLOW, size, NULL, status);
     size_t *charged = allocated + size <= capacity ? malloc(sizeof *charged) : NULL;
     if (status)
         *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     cl_mem buffer = charged ? pocl.clCreateBuffer(context, flags, size, NULL, status) : NULL;
     if (!buffer) {
+        (void)fputs("refused a buffer\n", stderr);
         free(charged);
         return NULL;
     }
     allocated += *charged = size;
     pocl.clSetMemObjectDestructorCallback(buffer, refund, charged);
     return buffer;
+}
+
+static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
+                          size_t pattern_size, size_t offset, size_t size, cl_uint count,
+                          const cl_event *after, cl_event *event)
+{
+    cl_mem_flags flags = 0;
+    pocl.clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    return flags & HOLLOW ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+                          : pocl.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset,
+                                                     size, count, after, event);
 }
 
 static cl_int list_cards(cl_platform_id platform, cl_device_type type, cl_uint room,
@@ -98,10 +134,12 @@ static void replace_entries(cl_platform_id platform)
     cl_icd_dispatch *table = *(cl_icd_dispatch **)platform;
     pocl = *table;
     table->clBuildProgram = build_program;
+    table->clEnqueueNDRangeKernel = launch;
     const char *memory = getenv("CLCD_TEST_MEMORY");
     if (memory) {
         capacity = strtoull(memory, NULL, 10);
         table->clCreateBuffer = create_buffer;
+        table->clEnqueueFillBuffer = fill_buffer;
     }
     listed_cards = getenv("CLCD_TEST_CARDS");
     if (listed_cards) {

@@ -30,12 +30,33 @@ def test_four_times_the_limit_is_used_in_turn(start_daemon, section):
     assert daemon.pool()["memory"] + daemon.pool()["memory_cached"] <= 8 * MIB
 
 
-def test_a_driver_that_has_less_than_it_claims_causes_evictions(start_daemon, test_driver):
-    client = start_daemon(environment=test_driver | {"CLCD_TEST_MEMORY": 7 * MIB}).attach()
+@pytest.mark.parametrize("lazy", [None, 1], ids=["at_creation", "at_first_use"])
+def test_a_driver_that_has_less_than_it_claims_causes_evictions(start_daemon, test_driver, lazy):
+    shortage = {"CLCD_TEST_MEMORY": 7 * MIB, "CLCD_TEST_LAZY": lazy}
+    client = start_daemon(environment=test_driver | shortage).attach()
     use_in_turn(client, 8, 2 * MIB)
     assert len(resident(client)) <= 3
     with refused("out_of_memory"):
         client.create(8 * MIB, "byte")
+
+
+def test_a_full_driver_makes_a_resize_evict_and_a_return_wait(start_daemon, test_driver):
+    daemon = start_daemon(environment=test_driver | {"CLCD_TEST_MEMORY": 7 * MIB})
+    client, other = daemon.attach(), daemon.attach()
+    theirs = other.create(3 * MIB // 4, name="theirs")
+    ours = client.create(MIB, name="ours")
+    client.call("resize", buffer=ours, shape=[MIB // 2])
+    assert resident(client) == {"ours"}
+
+    client.create(3 * MIB, "byte")
+    with Gate(daemon) as gate:
+        gate.enter(client, ours)
+        refusals = daemon.log().count("refused a buffer")
+        returning = other.pipeline("fill", buffer=theirs, number=7)
+        # Once at first, and once more after the other pools have been asked.
+        wait_until(lambda: daemon.log().count("refused a buffer") >= refusals + 2, "the refusals")
+    assert other.outcome(returning) == "ok"
+    assert resident(client) == {"theirs"}
 
 
 def test_the_least_recently_used_goes_first_and_a_volatile_one_never(start_daemon):
