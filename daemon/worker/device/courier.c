@@ -45,7 +45,7 @@ static cl_int launch(const struct parcel *parcel, bool has_arguments)
 static void deliver(const struct parcel *parcel, bool has_arguments)
 {
     struct route *route = parcel->route;
-    cl_int status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    cl_int status = CL_SUCCESS;
     if (!parcel->kernel)
         status = completion_by_beacon.request(route->lane, route->queue, NULL, parcel->word);
     else if (route->refusal == CL_SUCCESS && (status = launch(parcel, has_arguments)) != CL_SUCCESS)

@@ -12,7 +12,8 @@
 #define PARCEL_ARGUMENTS 24
 #define PARCEL_BYTES 256
 
-/* The driver queue that parcels go to. After one refusal its launches are no longer made. */
+/* The driver queue that parcels go to. After one refusal its launches are no longer made, and
+ * the loop takes them back. */
 struct route {
     cl_command_queue queue;
     size_t lane;

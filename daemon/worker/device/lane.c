@@ -31,6 +31,8 @@ static bool renew_queue(struct lane *lane, bool profiles, struct failure *failur
         device.context, device.id, profiles ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
     if (!driver_check(status, "create a queue", failure))
         return false;
+    /* A beacon can arrive before the courier's call for it has returned. */
+    courier_await(&lane->route);
     if (lane->queue)
         clReleaseCommandQueue(lane->queue);
     lane->queue = lane->route.queue = queue;
@@ -250,8 +252,9 @@ void *lane_bounce(struct lane *lane, size_t size)
 
 static void end_batch(struct lane *lane, cl_int word, uint64_t now)
 {
-    /* A GPU's context does not recover, and nothing in it can be trusted. */
-    if (word < 0 && !device.is_cpu)
+    /* A GPU's context does not recover, and nothing in it can be trusted. After a refused beacon,
+     * nothing could tell when the batch's memory is free. */
+    if (word < 0 && (!device.is_cpu || lanes_use_beacon()))
         fault(word);
     uint64_t since = lane->since < now ? lane->since : now;
     lane->ended++;

@@ -87,7 +87,7 @@ struct command {
     /* The driver has a piece of it, in `batch`. */
     bool is_flying;
     uint64_t batch;
-    /* What the driver said to the courier. */
+    /* What the driver said to the courier. With a refusal, the loop makes the call itself. */
     completion_word refusal;
     uint64_t accepted_at;
     uint64_t submitted_at;

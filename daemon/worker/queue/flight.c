@@ -100,10 +100,7 @@ static void land(struct queue *queue, struct command *command, struct landing *l
         command->started_at = since;
     uint64_t elapsed = touch_down(queue, command, since, landing->at);
     status_add(&queue->client->status->device_ns, elapsed);
-    struct failure failure;
-    if (!driver_check(command->refusal, "launch the kernel", &failure))
-        command_doom(command, &failure);
-    else if (landing->failure)
+    if (landing->failure)
         command_doom(command, landing->failure);
     else if (command->kind->land)
         command->kind->land(command, elapsed);
@@ -143,6 +140,30 @@ static bool is_last_batch(const struct queue *queue)
     return queue->lane->closed == queue->lane->ended + 1 && list_is_empty(&queue->waiting);
 }
 
+/* The driver has refused the first command in flight, and the courier has made none of the others.
+ * They all wait again, so that the refusal is met, and passed on, as it is without a courier. */
+static void take_back(struct queue *queue, uint64_t now)
+{
+    courier_await(&queue->lane->route);
+    queue_unschedule(queue);
+    /* The head loses its place, and must not go on gathering buffers. */
+    if (!list_is_empty(&queue->waiting))
+        accesses_withdraw(&CONTAINER_OF(queue->waiting.next, struct command, link)->accesses);
+    while (!list_is_empty(&queue->in_flight)) {
+        struct command *command = CONTAINER_OF(queue->in_flight.previous, struct command, link);
+        list_remove(&command->link);
+        list_append(queue->waiting.next, &command->link);
+        if (command->is_flying)
+            touch_down(queue, command, now, now);
+        accesses_unbind(&command->accesses, false);
+        command->has_started = false;
+        if (command->event)
+            command->event->submitted_to = NULL;
+    }
+    if (queue->client->is_gone)
+        queue_cancel(queue);
+}
+
 static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t now)
 {
     struct queue *queue = queue_ref(lane->owner);
@@ -158,6 +179,10 @@ static void on_end(struct lane *lane, cl_int status, uint64_t since, uint64_t no
     };
     for (struct command *command;
          has_ended(command = LIST_FRONT(&queue->in_flight, struct command, link), lane);) {
+        if (command->refusal != CL_SUCCESS) {
+            take_back(queue, now);
+            break;
+        }
         list_pop(&queue->in_flight);
         land(queue, command, &landing);
         queue_conclude(command, command->failure);
@@ -235,7 +260,8 @@ static void enter(struct queue *queue, struct command *command)
 static bool goes_by_courier(const struct queue *queue, const struct command *command)
 {
     const struct outlook *outlook = &command->outlook;
-    if (!outlook->fits_parcel || command->wants_profile || outlook->deadline_ns > 0)
+    if (!outlook->fits_parcel || command->wants_profile || outlook->deadline_ns > 0 ||
+        command->refusal != CL_SUCCESS)
         return false;
     const struct list *next = command->link.next;
     bool is_wanted = !list_is_empty(&runnable_queues) ||
@@ -257,6 +283,7 @@ bool flight_submit(struct queue *queue, struct command *command, void *bounce, u
     /* It waits for the batch's end, which may stop the queue. */
     if (lane->route.refusal != CL_SUCCESS)
         return false;
+    atomic_store_explicit(&command->refusal, CL_SUCCESS, memory_order_relaxed);
     accesses_bind(&command->accesses);
     if (!command->submitted_at)
         command->submitted_at = command->wants_profile ? clock_now() : now;
@@ -273,6 +300,7 @@ bool flight_submit(struct queue *queue, struct command *command, void *bounce, u
     if (progress == PROGRESS_FAILED) {
         touch_down(queue, command, now, now);
         lane_check_health(lane);
+        renew_blame(queue);
         command_doom(command, &failure);
         return true;
     }

@@ -38,11 +38,12 @@ static bool is_drained(const struct queue *queue)
     return !queue->lane || lane_is_idle(queue->lane);
 }
 
-/* Drops the events that no longer matter. False while one is pending. */
+/* Drops the events that have succeeded. False while one is pending, unless it is ahead in the
+ * queue's own lane. Such a one is kept, because its command may yet be taken back. */
 static bool pass_events(struct queue *queue, struct command *command)
 {
-    for (; command->after_count > 0; command->after_count--) {
-        struct event *event = command->after[command->after_count - 1];
+    for (size_t i = command->after_count; i-- > 0;) {
+        struct event *event = command->after[i];
         if (event->failure) {
             struct failure failure;
             failure_set(&failure, ERROR_DEPENDENCY_FAILED,
@@ -56,7 +57,10 @@ static bool pass_events(struct queue *queue, struct command *command)
             list_append(&event->waiters, &queue->waiter.link);
             return false;
         }
-        event_unref(event);
+        if (event->has_ended) {
+            command->after[i] = command->after[--command->after_count];
+            event_unref(event);
+        }
     }
     return true;
 }
