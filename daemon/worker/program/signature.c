@@ -57,6 +57,13 @@ static enum parameter_kind classify(const struct wire_parameter *parameter)
                                                                   : PARAMETER_BUFFER;
 }
 
+/* PoCL describes a typedef of sampler_t as a value, and then follows its argument as it would a
+ * buffer. What gives it away is that no true value can be absent. */
+static bool is_false_value(cl_kernel kernel, cl_uint index)
+{
+    return device.is_cpu && clSetKernelArg(kernel, index, sizeof(cl_mem), NULL) == CL_SUCCESS;
+}
+
 static bool writes(const struct wire_parameter *parameter, enum parameter_kind kind)
 {
     if (kind == PARAMETER_IMAGE)
@@ -82,6 +89,8 @@ static struct wire_parameter read_parameter(cl_kernel kernel, cl_uint index, msg
         .cl_qualifiers = qualifiers,
     };
     enum parameter_kind kind = classify(&parameter);
+    if (kind == PARAMETER_VALUE && is_false_value(kernel, index))
+        kind = PARAMETER_UNSUPPORTED;
     parameter.kind = span_of(parameter_kind_word(kind));
     parameter.writes = writes(&parameter, kind);
     /* "byte" is a word of clcd's; in a kernel it is somebody's typedef. */

@@ -97,6 +97,14 @@ def test_a_sampler_decides_what_is_read(client, sampler, at, expected):
     assert client.get(out, np.float32) == pytest.approx([expected], abs=0.005)
 
 
+def test_a_typedef_of_a_sampler_takes_no_bytes(client):
+    source = "typedef sampler_t s; typedef long l; kernel void k(global int *x, l y, s z) {}"
+    program = client.make("build", source=source, opaque_types=True)
+    value = {"value": bytes(range(1, 9))}
+    with refused("bad_argument", "argument 3"):
+        client.launch("k", client.create(1), value, value, program=program)
+
+
 def test_an_image_is_no_plain_buffer(client):
     image, buffer = make_image(client, [4, 3]), client.create(47)
     program = client.make("build", source=SOURCE)
