@@ -45,12 +45,16 @@ struct buffer {
     unsigned pins;
 
     bool is_being_created;
+    /* A publish is past its checks, and will move its handle to another buffer. */
+    bool is_merging;
     bool is_loading;
     bool is_evicting;
     uint64_t eviction_failed_at;
 
     /* The checkpoint: whose data it has, and whether it says "dirty" on the disk. */
     uint64_t saved_generation;
+    /* Of the data that is being saved. A rename gives both of these new numbers. */
+    uint64_t captured_generation;
     bool is_marked;
     bool is_marking;
     bool is_saving;

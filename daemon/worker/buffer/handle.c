@@ -143,8 +143,15 @@ void handle_note_write(struct handle *handle, uint64_t offset, uint64_t size, bo
         handle->partly_written = buffer_ref(buffer);
         buffer->partial_writes++;
     } else if (!more) {
+        bool was_partial = handle->partly_written;
         end_partial_write(handle);
         buffer->is_incomplete &= handle->covered != buffer->layout.size;
+        /* Any other last part is announced by its command's end. */
+        if (was_partial && size == 0) {
+            buffer->header_is_outdated = true;
+            buffer_review(buffer);
+            waiters_wake(&buffer->watchers, NULL);
+        }
     }
 }
 

@@ -105,6 +105,8 @@ static void renumber(struct buffer *buffer, uint64_t generation, const struct bu
     }
     if (buffer->saved_generation == buffer->generation)
         buffer->saved_generation = generation;
+    if (buffer->captured_generation == buffer->generation)
+        buffer->captured_generation = generation;
     buffer->generation = generation;
 }
 

@@ -10,6 +10,7 @@ static void finish(struct publishing *publishing, const struct failure *failure)
 {
     dump_discard(&publishing->dump);
     free(publishing->new_name);
+    publishing->buffer->is_merging = false;
     buffer_end_turn(publishing->buffer, &publishing->turn);
     buffer_unref(publishing->buffer);
     publishing->done(publishing, failure);
@@ -21,7 +22,7 @@ static bool check_source(const struct publishing *publishing, struct failure *fa
     if (buffer->name || publishing->source->buffer != buffer)
         return fail(failure, ERROR_WRONG_STATE, "\"%s\" has a name already; rename or copy it",
                     buffer_label(publishing->source->buffer));
-    if (buffer->handles > 1 || publishing->source->claim.lock)
+    if (buffer->handles > 1 || (publishing->source->claim.lock && !buffer->is_being_created))
         return fail(failure, ERROR_WRONG_STATE,
                     "a buffer that is locked or has other handles cannot be published; copy it");
     return true;
@@ -68,6 +69,7 @@ static enum journal_plan plan(struct journal_entry *entry, struct failure *failu
         *failure = failure_no_memory;
         return JOURNAL_REFUSE;
     }
+    publishing->buffer->is_merging = target != NULL;
     struct checkpoint *header = &publishing->header;
     *header = buffer_checkpoint(publishing->buffer);
     header->generation = generation_next();

@@ -55,6 +55,7 @@ static enum journal_plan plan(struct journal_entry *entry, struct failure *failu
     (void)failure;
     struct save *save = CONTAINER_OF(entry, struct save, entry);
     struct buffer *buffer = save->buffer;
+    save->header.generation = buffer->captured_generation;
     /* Removed meanwhile, or replaced by something that is on the disk already. */
     save->is_obsolete = !buffer_is_persistent(buffer) || buffer->fault ||
                         buffer->saved_generation > save->header.generation;
@@ -140,6 +141,7 @@ static void on_turn(struct turn *turn)
     struct buffer *buffer = save->buffer;
     list_splice(&save->waiters, &buffer->save_waiters);
     save->header = buffer_checkpoint(buffer);
+    buffer->captured_generation = buffer->generation;
     save->has_data = buffer->generation != buffer->saved_generation;
     if (!buffer_is_unsaved(buffer)) {
         finish(save, NULL);

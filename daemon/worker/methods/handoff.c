@@ -81,6 +81,9 @@ bool serve_lock(struct client *client, struct call call, const struct wire_lock 
     struct handle *handle = find_holder(client, in->buffer, failure);
     if (handle && handle->claim.lock)
         return fail(failure, ERROR_WRONG_STATE, "this handle holds or awaits the lock already");
+    if (handle && handle->buffer->is_merging)
+        return fail(failure, ERROR_WRONG_STATE,
+                    "the buffer is being published; lock it when that has completed");
     struct locking *locking =
         handle ? vigil_new(client, call, sizeof *locking, in->timeout_ms, failure) : NULL;
     if (!locking)

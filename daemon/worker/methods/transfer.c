@@ -82,15 +82,20 @@ static bool check(struct command *command, struct outlook *outlook, struct failu
                                   check_host_side(transfer, failure));
 }
 
-/* Keeps the handle's account of a transfer in several parts. */
-static void note_part(struct transfer *transfer, uint64_t size)
+/* These keep the handle's account of a transfer in several parts. A read counts when it binds its
+ * storage, and a write when it has landed, since those who wait for it may then go on. */
+static void note_read(struct transfer *transfer)
 {
     struct handle *handle = handle_of(transfer);
-    if (transfer->is_write)
-        handle_note_write(handle, transfer->offset + transfer->done, size,
-                          transfer->more || transfer->done + size < transfer->command.bytes);
-    else if (transfer->done == 0)
+    if (!transfer->is_write && transfer->done == 0)
         handle->reading_epoch = transfer->more ? handle_buffer(handle)->epoch + 1 : 0;
+}
+
+static void note_written(struct transfer *transfer)
+{
+    uint64_t end = transfer->done + transfer->piece;
+    handle_note_write(handle_of(transfer), transfer->offset + transfer->done, transfer->piece,
+                      transfer->more || end < transfer->command.bytes);
 }
 
 static bool plan(struct command *command, struct outlook *outlook, struct failure *failure)
@@ -108,8 +113,8 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
     outlook->is_bulk = is_contended;
     outlook->bounce_bytes = is_direct ? 0 : transfer->piece;
     outlook->estimate_ns = 4 * MICROSECOND + transfer->piece / (device.is_cpu ? 8 : 48);
-    if (outlook->is_empty && !(transfer->is_write && transfer->more))
-        note_part(transfer, 0);
+    if (outlook->is_empty)
+        note_read(transfer);
     if (outlook->is_empty && outlook->returns_data)
         command->data = span_of("");
     return true;
@@ -141,7 +146,7 @@ static enum progress submit(struct command *command, struct lane *lane, void *bo
                                                              transfer->piece, data, 0, NULL, event);
     if (!driver_check(status, transfer->is_write ? "write the buffer" : "read the buffer", failure))
         return PROGRESS_FAILED;
-    note_part(transfer, transfer->piece);
+    note_read(transfer);
     return transfer->done + transfer->piece < command->bytes ? PROGRESS_PARTIAL : PROGRESS_WHOLE;
 }
 
@@ -149,10 +154,12 @@ static void land(struct command *command, uint64_t elapsed_ns)
 {
     (void)elapsed_ns;
     struct transfer *transfer = transfer_of(command);
-    if (command->outlook.returns_data)
+    if (transfer->is_write)
+        note_written(transfer);
+    else if (command->outlook.returns_data)
         command->data =
             (struct span){transfer->bounce ? transfer->bounce : transfer->own, command->bytes};
-    else if (transfer->bounce && !transfer->is_write)
+    else if (transfer->bounce)
         memcpy(host_side(transfer), transfer->bounce, transfer->piece);
     transfer->done += transfer->piece;
     status_add(&pool.status->transferred_bytes, transfer->piece);
@@ -165,6 +172,8 @@ static void deinit(struct command *command, bool failed)
         handle_break_off_write(handle_of(transfer));
     else if (failed)
         handle_of(transfer)->reading_epoch = 0;
+    else if (transfer->is_write && command->bytes == 0 && !transfer->more)
+        note_written(transfer); /* An empty last part never lands. */
     host_unref(transfer->host);
     free(transfer->own);
 }
@@ -191,7 +200,7 @@ static void on_backing(struct backing *backing, const struct failure *failure)
         free(transfer->own);
         transfer->own = NULL;
     } else if (!failure) {
-        note_part(transfer, command->bytes);
+        note_read(transfer);
         command->data = (struct span){transfer->own, transfer->own ? command->bytes : 0};
     }
     backing_close(backing);

@@ -1,7 +1,7 @@
 """Named buffers: finding, replacing, sealing, and handing them from one process to the next."""
 
 import pytest
-from harness import ints, refused, wait_until
+from harness import MIB, RemoteError, ints, refused, wait_until
 
 BAD_NAMES = ["", "/x", "../x", ".x", "a/b", "a\0b", "a\nb", "\x1b[2J", "n" * 201]
 
@@ -184,6 +184,61 @@ def test_wait_ends_at_a_newer_generation(client, other):
     other.launch("add", theirs, 1)
     assert client.result(waiting)["generation"] > seen
     assert client.get("x") == [2]
+
+
+def test_wait_ends_only_when_the_last_part_of_a_write_has_landed(client, other):
+    theirs = other.create(4 + 8 * MIB, "byte", name="x", transient=True)
+    host, _ = other.map(8 * MIB)
+    waiting = client.request("wait", name="x", newer_than=client.stat("x")["generation"])
+    start = other.block()
+    other.notify("write", buffer=theirs, data=ints(1), more=True)
+    last = other.pipeline("write", buffer=theirs, offset=4, host=host, size=8 * MIB)
+    other.call("signal", event=start)
+    assert other.outcome(last) == "ok"
+    assert client.result(waiting)["generation"] == client.stat("x")["generation"]
+
+
+def test_an_empty_last_part_ends_a_write(client, other):
+    theirs = other.create(1, name="x")
+    waiting = client.request("wait", name="x", newer_than=client.stat("x")["generation"])
+    other.call("write", buffer=theirs, data=ints(1), more=True)
+    other.call("write", buffer=theirs, offset=4, data=b"")
+    assert not client.result(waiting)["incomplete"]
+
+
+def test_a_rename_during_a_sync_leaves_the_buffer_saved(client):
+    buffer = client.create(8 * MIB, name="x")
+    client.call("fill", buffer=buffer, number=1)
+    syncing = client.request("sync", buffer=buffer)
+    client.settle()
+    client.call("rename", name="x", to="y")
+    client.result(syncing)
+    assert client.stat("y")["saved"]
+
+
+def test_a_buffer_can_be_locked_while_it_is_being_created(client):
+    buffer = client.number()
+    creating = client.request("create", id=buffer, shape=[MIB], name="x")
+    client.call("lock", buffer=buffer)
+    assert client.result(creating)["name"] == "x"
+
+
+def test_a_lock_that_races_a_publish_is_never_left_behind(client, other):
+    theirs = other.create(1, name="x")
+    for delay in range(16):
+        upload = client.put([delay])
+        publishing = client.request("publish", buffer=upload, name="x", sync=True)
+        for _ in range(delay):
+            client.stat(upload)
+        try:
+            client.call("lock", buffer=upload)
+            client.result(publishing)
+        except RemoteError as error:
+            assert error.code == "wrong_state"
+        else:
+            with refused("timeout"):
+                other.call("lock", buffer=theirs, timeout_ms=0)
+        client.call("release", id=upload)
 
 
 def test_a_rename_over_a_name_is_news_to_those_who_wait(client, other):
