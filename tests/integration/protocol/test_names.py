@@ -70,7 +70,10 @@ def test_remove_frees_the_name_and_leaves_open_handles_the_data(client, other):
     assert "name" not in client.stat(buffer)
 
 
-def test_list_goes_by_name_in_pages(client):
+@pytest.mark.parametrize("completion", ["callback"])
+def test_list_goes_by_name_in_pages(service):
+    # Each name waits for the disk. A temporary pool spares their removal one by one.
+    client = service.attach(temporary=True)
     names = [f"n{number * 7919 % 2100:04}" for number in range(2100)]
     for name in names:
         client.notify("create", id=1, name=name, shape=[0], transient=True)
