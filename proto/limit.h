@@ -23,6 +23,8 @@
 #define LIMIT_BUILD_LOG_BYTES MIB
 #define LIMIT_RANK 8
 #define LIMIT_WAIT_LIST 4096
+/* Failed events past a client's quota of objects. */
+#define LIMIT_EXCESS_EVENTS 32768
 #define LIMIT_ARGUMENTS 1024
 #define LIMIT_ARGUMENT_BYTES (32 * KIB)
 #define LIMIT_PATTERN_BYTES 128

@@ -68,6 +68,18 @@ bool client_check_room(const struct client *client, struct failure *failure)
                 limit);
 }
 
+void client_check_events(struct client *client)
+{
+    uint64_t limit = pool.settings.objects + LIMIT_EXCESS_EVENTS;
+    if (pool.settings.objects == 0 || client->events.count <= limit + client->allowed.commands)
+        return;
+    struct failure failure;
+    failure_set(&failure, ERROR_LIMIT_EXCEEDED, 0,
+                "this client has kept more than %" PRIu64 " failed events; forget each one", limit);
+    connection_refuse(client->connection, (struct call){0}, &failure);
+    connection_close(client->connection);
+}
+
 bool client_add(struct client *client, uint64_t id, struct object *object, struct failure *failure)
 {
     if (!object)

@@ -58,6 +58,8 @@ void client_unref(struct client *client);
 
 /* Checks the limit on objects, events and requests. */
 bool client_check_room(const struct client *client, struct failure *failure);
+/* Refusing a command would only make another failed event, so a client with too many is dropped. */
+void client_check_events(struct client *client);
 /* Releases `object` if it fails; a NULL one fails for lack of memory. */
 bool client_add(struct client *client, uint64_t id, struct object *object, struct failure *failure);
 struct object *client_find(const struct client *client, uint64_t id, enum object_kind kind,

@@ -105,6 +105,7 @@ static void take_fields(struct command *command, const struct wire_command *fiel
         command_doom(command, &failure);
     if (fields->event == 0)
         return;
+    client_check_events(command->client);
     command->event = event_new(command->client, fields->event, &failure);
     if (!command->event) {
         command_doom(command, &failure);

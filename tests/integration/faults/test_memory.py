@@ -149,6 +149,20 @@ def test_a_lowered_quota_shows_nothing_free_and_is_refunded(start_daemon):
     client.create(32 * MIB, "byte")
 
 
+def test_a_client_that_hoards_failed_events_is_dropped(start_daemon):
+    daemon = start_daemon("[defaults]\nobjects = 10\ncommands = 100\n")
+    client, other = daemon.attach(), daemon.attach()
+    with pytest.raises(ConnectionError):
+        for _ in range(700):
+            last = [client.pipeline("read", buffer=999) for _ in range(50)][-1]
+            client.outcome(last)
+            client.notices.clear()
+    client.wait_closed()
+    assert 32_700 < last < 33_000
+    assert client.notice("error")["code"] == "limit_exceeded"
+    assert other.get(other.put([1])) == [1]
+
+
 def test_objects_are_limited_and_failed_events_count(start_daemon):
     client = start_daemon("[defaults]\nobjects = 10\n").attach()
     failed = client.pipeline("read", buffer=999)
