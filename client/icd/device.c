@@ -87,20 +87,29 @@ bool device_allows_empty(cl_device_id device)
     return major > 2 || (major == 2 && minor >= 1);
 }
 
-uint64_t device_memory(cl_device_id device)
+static uint64_t memory_of(cl_device_id device, uint64_t *context)
 {
     /* Only a session knows the quota. One that has ended will do, so that this stays local. */
     struct session *session = current_session(device);
     if (!session)
         session = device_connect(device);
     uint64_t limit = session ? clcd_connection_about(session->connection)->memory_limit : 0;
+    *context = session ? clcd_connection_about(session->connection)->context_memory : 0;
     session_unref(session);
     return limit > 0 && limit < device->info->memory ? limit : device->info->memory;
 }
 
+uint64_t device_memory(cl_device_id device)
+{
+    uint64_t context;
+    return memory_of(device, &context);
+}
+
 uint64_t device_max_allocation(cl_device_id device)
 {
-    uint64_t memory = device_memory(device);
+    uint64_t context;
+    uint64_t memory = memory_of(device, &context);
+    memory -= context < memory ? context : memory;
     return memory < device->info->max_allocation ? memory : device->info->max_allocation;
 }
 

@@ -291,7 +291,8 @@ typedef struct clcd_connection_info {
     uint64_t memory_limit;          /* the device memory that this account may use */
     clcd_socket_origin socket_origin;
     uint32_t protocol;
-    bool shared_memory; /* false: everything goes through the socket */
+    bool shared_memory;      /* false: everything goes through the socket */
+    uint64_t context_memory; /* the part of memory_limit that the pool's context takes */
 } clcd_connection_info;
 
 /* Connects to the daemon and attaches to one pool on one device. */

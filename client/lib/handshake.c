@@ -72,6 +72,7 @@ static bool take_grant(clcd_connection *connection, struct request *attach, uint
     connection->credit_commands = grant->credit_commands;
     connection->credit_bytes = grant->credit_bytes;
     connection->info.memory_limit = grant->memory_limit;
+    connection->info.context_memory = grant->context_memory;
     connection->info.pool = zone_text(connection->zone, grant->pool, &good);
     connection->info.device = &connection->device.info;
     return device_init(&connection->device, listed ? listed : grant->device, connection->zone) &&

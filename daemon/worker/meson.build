@@ -52,6 +52,7 @@ worker_library = static_library(
     'methods/linear.c',
     'methods/link.c',
     'methods/lookup.c',
+    'methods/marker.c',
     'methods/names.c',
     'methods/order.c',
     'methods/region.c',

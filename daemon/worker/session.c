@@ -1,5 +1,6 @@
 #include "daemon/worker/session.h"
 
+#include "daemon/worker/device/device.h"
 #include "daemon/worker/dispatch.h"
 #include "daemon/worker/memory/budget.h"
 #include "daemon/worker/pace.h"
@@ -51,6 +52,7 @@ static bool greet(struct client *client, const struct wire_adopt *adopt)
                          .pool = pool.start->pool,
                          .device = pool.device,
                          .memory_limit = budget_usage().limit,
+                         .context_memory = device.context_bytes,
                          .credit_commands = client->allowed.commands,
                          .credit_bytes = client->allowed.bytes,
                      });

@@ -1,4 +1,4 @@
-/* Queues, events, and the commands that only wait. */
+/* Queues and events. */
 #include <inttypes.h>
 
 #include "daemon/worker/methods/serve.h"
@@ -82,20 +82,4 @@ bool serve_forget(struct client *client, struct call call, const struct wire_eve
     if (event)
         event_forget(client, event);
     return answer(client, call, NULL);
-}
-
-struct command *make_marker(struct client *client, const struct wire_command *in,
-                            struct failure *failure)
-{
-    static const struct command_kind waiting;
-    (void)client;
-    (void)in;
-    return command_new(&waiting, sizeof(struct command), 0, failure);
-}
-
-/* A queue knows it by its method, and hands it the first error. */
-struct command *make_finish(struct client *client, const struct wire_command *in,
-                            struct failure *failure)
-{
-    return make_marker(client, in, failure);
 }

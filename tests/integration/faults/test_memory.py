@@ -149,6 +149,14 @@ def test_a_lowered_quota_shows_nothing_free_and_is_refunded(start_daemon):
     client.create(32 * MIB, "byte")
 
 
+def test_all_that_the_context_leaves_of_a_quota_can_be_allocated(start_daemon):
+    client = start_daemon("[defaults]\nmemory = 1200M\n").attach()
+    size = client.attached["memory_limit"] - client.attached.get("context_memory", 0)
+    with refused("quota_exceeded"):
+        client.create(size + 1, "byte")
+    client.create(size, "byte")
+
+
 def test_a_client_that_hoards_failed_events_is_dropped(start_daemon):
     daemon = start_daemon("[defaults]\nobjects = 10\ncommands = 100\n")
     client, other = daemon.attach(), daemon.attach()

@@ -255,6 +255,23 @@ def test_a_profile_follows_completion_with_ordered_times(client, method):
     assert 0 < times["queued"] <= times["submit"] <= times["start"] <= times["end"]
 
 
+def test_markers_enclose_what_lies_between_them(start_daemon, completion):
+    client = start_daemon(f"[daemon]\ncompletion = {completion}\n").attach()
+    events = [client.pipeline("marker", profile=True)]
+    client.settle()
+    buffer = client.create(4096)
+    client.launch("add", buffer, 1)
+    held = client.block()
+    for _ in range(2):
+        events += [client.start("add", buffer, 1, profile=True)]
+        events += [client.pipeline("marker", profile=True)]
+    client.call("signal", event=held)
+    profiles = [client.notice("profile", event=event) for event in events]
+    times = [profile[key] for profile in profiles for key in ("start", "end")]
+    assert times == sorted(times)
+    assert times[-1] - times[0] < 120e9, "they are of one clock"
+
+
 def test_a_profile_tells_whether_others_used_the_device(service, client, other):
     buffer, theirs = client.put([0]), other.put([0])
     launch = other.launch_params("add", theirs, 1)
