@@ -1,6 +1,7 @@
 #include "proto/record.h"
 
 #include "proto/frame.h"
+#include "proto/name.h"
 
 /* The layout that every list field shares. */
 struct items {
@@ -60,7 +61,7 @@ static bool decode_span(const struct field *field, const msgpack_object *value, 
     if (target->size == 0)
         target->data = "";
     if (field->kind == FIELD_name)
-        return text_check_name(*target, failure);
+        return name_check(*target, failure);
     if (field->kind != FIELD_bytes && memchr(target->data, '\0', target->size))
         return mismatch(field, failure);
     return true;

@@ -6,6 +6,7 @@
 
 #include <msgpack.h>
 
+#include "proto/error.h"
 #include "proto/text.h"
 
 /* For the few numbers whose zero differs from their absence. */
@@ -29,7 +30,7 @@ typedef int64_t field_sint;
 typedef struct maybe field_maybe;
 typedef bool field_flag;
 typedef struct span field_text; /* a string without NUL */
-typedef struct span field_name; /* text that passes text_check_name() */
+typedef struct span field_name; /* text that passes name_check() */
 typedef struct span field_bytes;
 typedef struct uints field_uints;
 typedef struct texts field_texts;

@@ -29,7 +29,7 @@ static bool is_printable(uint32_t point)
 }
 
 /* The length of the printable UTF-8 character at `text`, or 0 if there is none. */
-static size_t printable_length(const char *text, size_t available)
+size_t text_printable_length(const char *text, size_t available)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;
@@ -50,7 +50,7 @@ static size_t printable_length(const char *text, size_t available)
 static void clean(char *text, size_t size, bool keep_lines)
 {
     for (size_t at = 0; at < size;) {
-        size_t length = printable_length(text + at, size - at);
+        size_t length = text_printable_length(text + at, size - at);
         if (length == 0 && !(keep_lines && (text[at] == '\n' || text[at] == '\t')))
             text[at] = '?';
         at += length ? length : 1;
@@ -69,24 +69,6 @@ void text_copy_printable(char *target, size_t capacity, struct span text)
 void text_clean_lines(char *text, size_t size)
 {
     clean(text, size, true);
-}
-
-bool text_check_name(struct span name, struct failure *failure)
-{
-    if (name.size == 0 || name.size > LIMIT_NAME_BYTES)
-        return fail(failure, ERROR_BAD_NAME, "a name has 1 to %d bytes, not %zu", LIMIT_NAME_BYTES,
-                    name.size);
-    if (name.data[0] == '.' || memchr(name.data, '/', name.size))
-        return fail(failure, ERROR_BAD_NAME, "a name cannot start with a dot or hold a slash");
-    for (size_t at = 0; at < name.size;) {
-        size_t length = printable_length(name.data + at, name.size - at);
-        if (length == 0)
-            return fail(failure, ERROR_BAD_NAME,
-                        "a name is UTF-8 without control characters; byte %zu is 0x%02x", at + 1,
-                        (unsigned char)name.data[at]);
-        at += length;
-    }
-    return true;
 }
 
 struct size_text text_size(uint64_t bytes)

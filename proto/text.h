@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "proto/error.h"
+#include "proto/limit.h"
 
 /* Not terminated. `data` is NULL for a field that is absent. */
 struct span {
@@ -41,8 +41,8 @@ char *span_duplicate(struct span span);
 void text_copy_printable(char *target, size_t capacity, struct span text);
 /* The same in place, for many lines: tabs and line feeds stay. */
 void text_clean_lines(char *text, size_t size);
-/* The rule for the names of buffers and pools. */
-bool text_check_name(struct span name, struct failure *failure);
+/* The bytes of the first character, or 0 if it is a control character or not UTF-8. */
+size_t text_printable_length(const char *text, size_t available);
 
 struct size_text {
     char text[48];

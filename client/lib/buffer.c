@@ -5,6 +5,7 @@
 
 #include "client/lib/sized.h"
 #include "client/lib/type.h"
+#include "proto/name.h"
 
 /* CL_INVALID_VALUE */
 #define INVALID_VALUE (-30)
@@ -98,7 +99,7 @@ bool buffer_create(clcd_connection *connection, const clcd_buffer_options *optio
         .transient = options->flags & CLCD_BUFFER_VOLATILE,
     };
     if (!buffer_measure(options, &size) || !buffer_access_word(options->access, &params.access) ||
-        (options->name && !text_check_name(params.name, thread_failure())))
+        (options->name && !name_check(params.name, thread_failure())))
         return false;
     clcd_buffer *buffer = buffer_new(connection);
     if (!buffer)

@@ -2,6 +2,7 @@
 #include "client/lib/buffer.h"
 #include "client/lib/order.h"
 #include "client/lib/type.h"
+#include "proto/name.h"
 
 static struct maybe size_of(uint64_t size)
 {
@@ -117,7 +118,7 @@ static bool check_destination(const struct order *order, const char *name, clcd_
 {
     if (!name == !target)
         return refuse(ERROR_BAD_REQUEST, "a buffer is published to either a name or a target");
-    return name ? text_check_name(span_of(name), thread_failure())
+    return name ? name_check(span_of(name), thread_failure())
                 : object_check(&target->object, order->connection, "the target");
 }
 

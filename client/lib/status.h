@@ -3,6 +3,7 @@
 #pragma once
 
 #include "clcd.h"
+#include "proto/error.h"
 #include "proto/text.h"
 
 struct failure *thread_failure(void);

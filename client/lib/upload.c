@@ -3,6 +3,7 @@
 
 #include "client/lib/buffer.h"
 #include "client/lib/sized.h"
+#include "proto/name.h"
 
 #define PUBLISH_FLAGS (CLCD_BUFFER_EXCLUSIVE | CLCD_BUFFER_SYNC)
 
@@ -12,7 +13,7 @@ static bool check_upload(const clcd_buffer_options *options, const void *data, s
     if (!require_flags(options->flags, PUBLISH_FLAGS | CLCD_BUFFER_VOLATILE) ||
         !buffer_measure(options, &needed) ||
         !buffer_access_word(options->access, &(struct span){0}) || (size > 0 && !require(data)) ||
-        (options->name && !text_check_name(span_of(options->name), thread_failure())))
+        (options->name && !name_check(span_of(options->name), thread_failure())))
         return false;
     return size == needed ||
            refuse(ERROR_OUT_OF_RANGE, "that shape of %s needs %" PRIu64 " bytes, not %zu",

@@ -1,6 +1,7 @@
 /* inih splits keys from values. The line reader that feeds it also takes the section headers,
  * because inih cuts their names short, skips empty sections and counts no lines for its caller. */
 #include "daemon/broker/config_file.h"
+#include "proto/name.h"
 
 #include <errno.h>
 #include <ini.h>
@@ -195,7 +196,7 @@ static bool begin_section(struct reader *reader, enum section_kind kind, const c
 static bool begin_pool(struct reader *reader, char *name)
 {
     const char *user = strchr(name, '/') ? strsep(&name, "/") : NULL;
-    if (!text_check_name(span_of(name), reader->failure))
+    if (!name_check(span_of(name), reader->failure))
         return false;
     if (name[0] != '@')
         return begin_section(reader, SECTION_POOL, user, name);

@@ -8,6 +8,7 @@
 
 #include "daemon/common/status_page.h"
 #include "proto/descriptor.h"
+#include "proto/name.h"
 
 #define PATTERN_BYTES 256
 
@@ -36,7 +37,7 @@ static struct device *take(struct broker *broker, const struct wire_device *foun
 {
     struct failure failure;
     struct record_copy copy;
-    if (!text_check_name(found->key, &failure) ||
+    if (!name_check(found->key, &failure) ||
         !record_copy_init(&copy, wire_device_schema(), found, &failure)) {
         log_event(LEVEL_WARNING, "device_ignored", NULL, "cannot use \"%.*s\": %s",
                   SPAN_FORMAT(found->name), failure.message);

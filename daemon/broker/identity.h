@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "proto/error.h"
 #include "proto/text.h"
 
 #define USER_NAME_BYTES 64

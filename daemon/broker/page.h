@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/common/status_page.h"
+#include "proto/error.h"
 #include "proto/text.h"
 
 /* A copy of a busy lane, with printable text. */

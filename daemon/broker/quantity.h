@@ -1,6 +1,7 @@
 /* Counts, sizes and times as people write them, and arithmetic on them that cannot wrap. */
 #pragma once
 
+#include "proto/error.h"
 #include "proto/text.h"
 
 enum quantity_kind {

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "proto/clock.h"
+#include "proto/name.h"
 #include "tests/unit/unit.h"
 
 static struct failure failure;
@@ -9,7 +10,7 @@ UNIT_TEST(text, names_may_be_in_any_script)
 {
     static const char *const names[] = {"x", "my grid.v2", "-rf", "größe", "格子", "🙂", "%s%n"};
     for (size_t i = 0; i < COUNT(names); i++)
-        cr_expect(text_check_name(span_of(names[i]), &failure), "%s", names[i]);
+        cr_expect(name_check(span_of(names[i]), &failure), "%s", names[i]);
 }
 
 UNIT_TEST(text, names_cannot_be_paths_or_drive_a_terminal)
@@ -31,15 +32,15 @@ UNIT_TEST(text, names_cannot_be_paths_or_drive_a_terminal)
         BYTES_INIT("\x80"),
     };
     for (size_t i = 0; i < COUNT(names); i++)
-        expect_failure(text_check_name(names[i], &failure), &failure, ERROR_BAD_NAME, "a name");
+        expect_failure(name_check(names[i], &failure), &failure, ERROR_BAD_NAME, "a name");
 }
 
 UNIT_TEST(text, a_name_has_up_to_200_bytes)
 {
     char name[201];
     memset(name, 'n', sizeof name);
-    cr_expect(text_check_name((struct span){name, 200}, &failure));
-    expect_failure(text_check_name((struct span){name, 201}, &failure), &failure, ERROR_BAD_NAME,
+    cr_expect(name_check((struct span){name, 200}, &failure));
+    expect_failure(name_check((struct span){name, 201}, &failure), &failure, ERROR_BAD_NAME,
                    "not 201");
 }
 

@@ -3,6 +3,7 @@
 
 #include <criterion/criterion.h>
 
+#include "proto/error.h"
 #include "proto/text.h"
 
 /* Criterion 2.4 applies no timeout to a test that does not set its own. */

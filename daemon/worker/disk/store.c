@@ -13,6 +13,7 @@
 
 #include "proto/clock.h"
 #include "proto/descriptor.h"
+#include "proto/name.h"
 
 #define DRAFT_PREFIX ".draft-"
 #define DAMAGED ".damaged"
@@ -106,7 +107,7 @@ bool store_scan(void (*found)(const char *, const struct checkpoint *, const str
         struct checkpoint checkpoint;
         if (strncmp(entry->d_name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0)
             unlinkat(directory, entry->d_name, 0);
-        if (!text_check_name(span_of(entry->d_name), &fault))
+        if (!name_check(span_of(entry->d_name), &fault))
             continue;
         SCOPED_DESCRIPTOR int file = store_open_file(entry->d_name, O_RDONLY, &fault);
         bool good = file >= 0 && checkpoint_read_header(file, &checkpoint, &fault);
