@@ -7,6 +7,9 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "client/lib/heirloom.h"
 #include "client/lib/thread.h"
@@ -16,6 +19,7 @@
 
 #define PIECE_BYTES (256 * KIB)
 #define SHARED_FROM_BYTES (4 * PIECE_BYTES)
+#define UNCACHED_FROM_BYTES (4 * MIB)
 #define DEFAULT_THREADS 8
 #define MOST_THREADS 64
 #define SPIN_TIME (300 * MICROSECOND)
@@ -60,10 +64,30 @@ static void set_up(void)
     heirlooms_unlock();
 }
 
-unsigned copier_threads(void)
+/* How many threads share a large copy, the caller's included. */
+static unsigned copier_threads(void)
 {
     pthread_once(&setup_once, set_up);
     return thread_count;
+}
+
+/* What is too large for the cache goes past it, which spares reading the target first. */
+static void copy_part(char *target, const char *source, size_t size, size_t whole)
+{
+#ifdef __SSE2__
+    size_t head = -(uintptr_t)target % sizeof(__m128i);
+    if (whole >= UNCACHED_FROM_BYTES && size > head) {
+        memcpy(target, source, head);
+        size_t at = head;
+        for (; size - at >= sizeof(__m128i); at += sizeof(__m128i))
+            _mm_stream_si128((void *)(target + at), _mm_loadu_si128((const void *)(source + at)));
+        _mm_sfence();
+        memcpy(target + at, source + at, size - at);
+        return;
+    }
+#endif
+    (void)whole;
+    memcpy(target, source, size);
 }
 
 static void copy_pieces(void)
@@ -73,7 +97,7 @@ static void copy_pieces(void)
             continue;
         size_t start = (left - 1) * PIECE_BYTES;
         size_t size = crew.size - start < PIECE_BYTES ? crew.size - start : PIECE_BYTES;
-        memcpy(crew.target + start, crew.source + start, size);
+        copy_part(crew.target + start, crew.source + start, size, crew.size);
         atomic_fetch_sub(&crew.unfinished, 1);
         left = atomic_load(&crew.unclaimed);
     }
@@ -130,7 +154,7 @@ static bool post(void *target, const void *source, size_t size)
 void copier_copy(void *target, const void *source, size_t size)
 {
     if (size < SHARED_FROM_BYTES || copier_threads() == 1 || !post(target, source, size)) {
-        memcpy(target, source, size);
+        copy_part(target, source, size, size);
         return;
     }
     copy_pieces();

@@ -3,6 +3,4 @@
 
 #include <stddef.h>
 
-/* How many threads share a large copy, the caller's included. */
-unsigned copier_threads(void);
 void copier_copy(void *target, const void *source, size_t size);

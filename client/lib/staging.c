@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "client/lib/copier.h"
-
 /* A queue that waits behind a long kernel keeps its blocks, so others need their own. */
 #define BLOCKS_PER_QUEUE 4
 #define MOST_BLOCKS (2 * BLOCKS_PER_QUEUE)
@@ -20,18 +18,11 @@ struct staging {
     uint64_t retry_at;
 };
 
-size_t staging_block_size(void)
-{
-    /* A GPU needs large pieces to reach its rate, and a lone core gains from ones that stay in the
-     * cache. */
-    return copier_threads() > 1 ? 8 * MIB : 2 * MIB;
-}
-
 static bool add_block(clcd_connection *connection)
 {
     struct failure saved = *thread_failure();
     connection->staging->count++;
-    clcd_host *block = host_new_shared(connection, "clcd-staging", staging_block_size());
+    clcd_host *block = host_new_shared(connection, "clcd-staging", STAGING_BLOCK_BYTES);
     *thread_failure() = saved;
     struct staging *staging = connection->staging;
     if (!staging) {
@@ -62,13 +53,13 @@ bool staging_prepare(clcd_queue *queue, size_t size)
         list_init(&connection->staging->free);
     }
     struct staging *staging = connection->staging;
-    size_t wanted = queue->staging_blocks + (size - 1) / staging_block_size() + 1;
+    size_t wanted = queue->staging_blocks + (size - 1) / STAGING_BLOCK_BYTES + 1;
     if (wanted > BLOCKS_PER_QUEUE)
         wanted = BLOCKS_PER_QUEUE;
     wanted += staging->taken - queue->staging_blocks;
     /* Pinning a block costs as much as sending it inline, so a few modest transfers go that way. */
     if (staging->count < wanted && size <= LIMIT_INLINE_BYTES &&
-        (staging->missed_bytes += size) < staging_block_size())
+        (staging->missed_bytes += size) < STAGING_BLOCK_BYTES)
         wanted = 0;
     while (staging->count < wanted && staging->count < MOST_BLOCKS &&
            clock_now() >= staging->retry_at && add_block(connection))

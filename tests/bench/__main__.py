@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import fnmatch
 import json
+import math
 import os
 import platform
 import shlex
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from bench import table
-from bench.figure import Figure
+from bench.figure import Figure, middle
 from bench.load import Failure
 from bench.rows import ROWS, Row
 from bench.stage import Side, Stage
@@ -81,13 +82,15 @@ def measure(stage: Stage, row: Row, side: Side, deadline: float) -> Figure:
 
 def run_row(stage: Stage, row: Row, sides: list[Side], end: float) -> table.Result:
     start = time.monotonic()
-    deadline = min(start + row.timeout * max(1, stage.scale), end)
-    figures: dict[Side, Figure] = {}
+    count = math.ceil(row.trials * min(1, stage.scale))
+    deadline = min(start + row.timeout * count * max(1, stage.scale), end)
+    trials: dict[Side, list[Figure]] = {side: [] for side in sides}
     errors: dict[Side, str] = {}
     daemon_log: list[str] = []
-    for side in sides:
+    for side in sides * count:
         try:
-            figures[side] = measure(stage, row, side, deadline)
+            if side not in errors:
+                trials[side].append(measure(stage, row, side, deadline))
         except (Failure, OSError, ValueError, subprocess.SubprocessError) as failure:
             errors[side] = str(failure)
             if side != "plain" and stage.running:
@@ -96,6 +99,7 @@ def run_row(stage: Stage, row: Row, sides: list[Side], end: float) -> table.Resu
     if row.untidy or (stage.running and len(stage.running.workers()) > 1):
         stage.discard_daemon()
 
+    figures = {side: middle(trials[side]) for side in sides if side not in errors}
     reach = row.gpu if stage.device["kind"] == "gpu" else row.cpu
     holds: dict[Side, bool | None] = {}
     for side in sides:

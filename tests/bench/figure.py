@@ -58,3 +58,12 @@ def span_ns(clients: list[Rounds]) -> int:
 
 def rounds_per_second(clients: list[Rounds]) -> float:
     return sum(len(client.samples) for client in clients) * 1e9 / span_ns(clients)
+
+
+def middle(trials: list[Figure]) -> Figure:
+    """The trial with the median figure, and how far the others lay from it."""
+    trials = sorted(trials, key=lambda trial: trial.value)
+    chosen = trials[len(trials) // 2]
+    if len(trials) > 1:
+        chosen.notes |= {"lowest_trial": trials[0].value, "highest_trial": trials[-1].value}
+    return chosen

@@ -39,6 +39,8 @@ class Row:
     # What the figure's reference is, in a row that has one.
     reference: str = ""
     timeout: float = 30
+    # Where the host's noise is as large as the margin, the sides take turns this many times.
+    trials: int = 1
     only_on: str | None = None
     on_request: bool = False
     # It leaves pools or buffers behind, which the next row must not meet.
@@ -64,6 +66,7 @@ def transfer_rows(workload: str, direction: str) -> list[Row]:
             "GB/s",
             partial(measure, pinned=True),
             gpu=Reach("≥", 0.95),
+            trials=3,
         ),
         Row(
             f"malloc-{workload}",
@@ -72,6 +75,7 @@ def transfer_rows(workload: str, direction: str) -> list[Row]:
             measure,
             gpu=Reach("≥", 1.5),
             cpu=Reach("≥", 0.45),
+            trials=5,
             sides=STARRED,
         ),
     ]
@@ -102,6 +106,7 @@ ROWS = [
         speed.latency,
         gpu=Reach("≤", 1.5),
         cpu=Reach("≤", 2.5),
+        trials=7,
         sides=STARRED,
     ),
     Row(
@@ -109,6 +114,7 @@ ROWS = [
         "One client pipelines empty kernels",
         "launches/s",
         speed.pipelined,
+        trials=7,
         gpu=Reach("≥", 0.95),
         cpu=Reach("≥", 1 / 1.5),
         sides=STARRED,

@@ -156,6 +156,24 @@ cl_event *lane_enqueue(struct lane *lane, bool wants_event)
     return wants_event || completion->needs_event ? &lane->last_event : NULL;
 }
 
+void lane_gate(struct lane *lane)
+{
+    if (lanes_use_beacon())
+        return;
+    lane->gate = clCreateUserEvent(device.context, NULL);
+    if (lane->gate)
+        (void)clEnqueueMarkerWithWaitList(lane->queue, 1, &lane->gate, lane_enqueue(lane, false));
+}
+
+static void open_gate(struct lane *lane)
+{
+    if (!lane->gate)
+        return;
+    clSetUserEventStatus(lane->gate, CL_COMPLETE);
+    clReleaseEvent(lane->gate);
+    lane->gate = NULL;
+}
+
 struct parcel *lane_pack(struct lane *lane, cl_kernel kernel, completion_word *refusal)
 {
     lane_enqueue(lane, false);
@@ -234,6 +252,7 @@ void lane_close_batch(struct lane *lane, struct batch batch)
     if (status != CL_SUCCESS)
         fault(status);
     drop_last_event(lane);
+    open_gate(lane);
     lane->is_open = false;
     if (lane->closed++ == lane->ended)
         note_deadline(lane);

@@ -106,7 +106,11 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
     uint64_t rest = command->bytes - transfer->done;
     bool is_direct = transfer->host ? host_is_direct(transfer->host, rest) : !device.needs_pinning;
     bool is_contended = rest >= LANE_BOUNCE_BYTES && lanes_are_contended(command->client->id);
-    uint64_t most = !is_direct ? LANE_BOUNCE_BYTES : is_contended ? PIECE_CONTENDED : PIECE_ALONE;
+    /* A processor gains nothing from large pieces, which memcpy() can even move at half the rate.
+     */
+    uint64_t most = !is_direct                      ? LANE_BOUNCE_BYTES
+                    : is_contended || device.is_cpu ? PIECE_CONTENDED
+                                                    : PIECE_ALONE;
     transfer->piece = rest < most ? rest : most;
     outlook->is_empty = rest == 0;
     outlook->is_transfer = true;

@@ -10,6 +10,8 @@
 #define WINDOW (2 * MILLISECOND)
 /* A command's end is seen only with its batch's. */
 #define BATCH_LENGTH (800 * MICROSECOND)
+/* From this many short launches on, a gate saves more than it costs. */
+#define RUN_LENGTH 8
 
 bool outlook_is_long(const struct outlook *outlook)
 {
@@ -272,6 +274,17 @@ static bool goes_by_courier(const struct queue *queue, const struct command *com
             (is_wanted || queue->lane->is_open || lanes_have_others(queue->lane)));
 }
 
+static bool starts_a_run(const struct queue *queue, const struct command *command)
+{
+    if (!command->outlook.is_launch || command->outlook.estimate_ns > BATCH_LENGTH / RUN_LENGTH ||
+        flies_alone(&command->outlook))
+        return false;
+    const struct list *node = &command->link;
+    for (unsigned count = 0; count < RUN_LENGTH && node != &queue->waiting; count++)
+        node = node->next;
+    return node != &queue->waiting;
+}
+
 bool flight_submit(struct queue *queue, struct command *command, void *bounce, uint64_t now)
 {
     struct lane *lane = queue->lane;
@@ -292,6 +305,8 @@ bool flight_submit(struct queue *queue, struct command *command, void *bounce, u
     if (command->kernel)
         lane_blame(lane, command->kernel);
     lane->allowed_ns = outlook->deadline_ns;
+    if (device.is_cpu && !lane->is_open && starts_a_run(queue, command))
+        lane_gate(lane);
     enum progress progress = PROGRESS_WHOLE;
     if (is_posted)
         command->kind->post(command, lane);
