@@ -64,6 +64,14 @@ static bool is_false_value(cl_kernel kernel, cl_uint index)
     return device.is_cpu && clSetKernelArg(kernel, index, sizeof(cl_mem), NULL) == CL_SUCCESS;
 }
 
+/* NVIDIA's driver describes it as a value too, but checks it as a sampler. */
+static bool is_hidden_sampler(cl_kernel kernel, cl_uint index)
+{
+    cl_sampler none = NULL;
+    return device.is_nvidia &&
+           clSetKernelArg(kernel, index, sizeof none, &none) == CL_INVALID_SAMPLER;
+}
+
 static bool writes(const struct wire_parameter *parameter, enum parameter_kind kind)
 {
     if (kind == PARAMETER_IMAGE)
@@ -91,6 +99,8 @@ static struct wire_parameter read_parameter(cl_kernel kernel, cl_uint index, msg
     enum parameter_kind kind = classify(&parameter);
     if (kind == PARAMETER_VALUE && is_false_value(kernel, index))
         kind = PARAMETER_UNSUPPORTED;
+    if (kind == PARAMETER_VALUE && is_hidden_sampler(kernel, index))
+        kind = PARAMETER_SAMPLER;
     parameter.kind = span_of(parameter_kind_word(kind));
     parameter.writes = writes(&parameter, kind);
     /* "byte" is a word of clcd's; in a kernel it is somebody's typedef. */
