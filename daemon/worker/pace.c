@@ -19,5 +19,7 @@ struct pace pace_now(void)
 {
     if (device.is_cpu || cores <= OTHER_CORES)
         return (struct pace){BRIEF_SPIN, BRIEF_SPIN, true, true};
-    return (struct pace){SPIN, SPIN, false, pool.board.awake_count + OTHER_CORES > cores};
+    /* A crowd that spins slows the thread that launches, even when it yields. */
+    bool is_crowded = pool.board.awake_count + OTHER_CORES > cores;
+    return (struct pace){SPIN, is_crowded ? 0 : SPIN, false, is_crowded};
 }

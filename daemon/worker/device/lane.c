@@ -326,9 +326,14 @@ bool lanes_poll(uint64_t now)
     return any;
 }
 
+bool lanes_are_several(void)
+{
+    return busy.next != busy.previous;
+}
+
 bool lanes_have_others(const struct lane *lane)
 {
-    return busy.next != busy.previous || (busy.next != &busy && busy.next != &lane->link);
+    return lanes_are_several() || (busy.next != &busy && busy.next != &lane->link);
 }
 
 bool lanes_have_news(void)
