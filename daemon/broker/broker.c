@@ -66,6 +66,7 @@ bool broker_init(struct broker *broker, const struct options *options, struct co
         return fail_errno(failure, -status, "cannot make an event loop");
     broker->settle = settle;
     switchboard_init(&broker->board, &broker->loop);
+    broker->board.drops_descriptors = true;
     uv_idle_init(&broker->loop, &broker->pass);
     uv_timer_init(&broker->loop, &broker->alarm);
     return program_init(&broker->program, failure);

@@ -24,12 +24,10 @@
     "the daemon has no file descriptors left for this connection; close others, or raise its " \
     "limit (LimitNOFILE, ulimit -n)"
 
-/* What a user ties up beside their connections: two for each worker, and room for what their
- * workers and their connections that have not attached may pass to the broker. */
+/* What a user ties up beside their connections: two for each worker. */
 static uint64_t overhead(const struct account *account)
 {
-    uint64_t peers = account->user.uid == geteuid() ? 0 : account->sessions + account->pools;
-    return 2 * account->pools + LIMIT_DESCRIPTORS * peers;
+    return 2 * account->pools;
 }
 
 /* What is left for connections, after a reserve for starting workers and handing clients over. */

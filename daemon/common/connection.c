@@ -122,6 +122,8 @@ static void deliver(struct connection *connection)
 static size_t receive(struct connection *connection, void *data, size_t size)
 {
     ssize_t length = descriptor_receive(connection->socket, data, size, &connection->received);
+    if (length > 0 && connection->board->drops_descriptors)
+        descriptors_deinit(&connection->received);
     if (length < 0 && errno == EOVERFLOW)
         close_because(connection, "too many descriptors came without requests that take them");
     else if (length == 0 || (length < 0 && errno != EAGAIN))

@@ -21,6 +21,8 @@ struct switchboard {
     unsigned awake_count;
     /* Grows with every message, so that a caller can tell that something happened. */
     uint64_t messages;
+    /* Descriptors that peers pass are closed at once, so that none can use up ours. */
+    bool drops_descriptors;
 };
 
 struct connection_hooks {

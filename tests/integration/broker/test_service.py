@@ -1,6 +1,7 @@
 """The daemon as a service: its start, what it tells systemd, its log, and the shipped units."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -142,7 +143,8 @@ def test_one_user_cannot_flood_the_log(start_daemon, public):
         ALICE.call(daemon, "stop")
     assert daemon.log().count(f"refused stop to uid {BOB.uid}") == 500
     assert f"refused stop to uid {ALICE.uid}" in daemon.log()
-    assert "100 entries were left out" in daemon.log()
+    # Any other entry, such as the first scan's, brings the count so far with it.
+    assert sum(map(int, re.findall(r"(\d+) entries were left out", daemon.log()))) == 100
 
 
 def test_a_second_daemon_leaves_the_first_alone(daemon):

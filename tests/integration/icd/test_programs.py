@@ -8,6 +8,7 @@ import pytest
 from harness import build
 
 PROGRAMS = Path(__file__).parent / "programs"
+compiles_much = pytest.mark.skipif(build.sanitized(), reason="PoCL's compiler is slow under ASan")
 
 
 def foreign_environment():
@@ -82,6 +83,7 @@ def test_the_driver_can_be_registered_for_the_whole_machine(start_daemon, tmp_pa
     assert len(daemon.call("devices")["devices"]) == len(names) - 1
 
 
+@compiles_much
 def test_pyopencl_agrees_with_numpy(module_daemon):
     assert run_python(module_daemon, "arrays.py").stdout == "agreed\n"
 
@@ -94,6 +96,7 @@ def test_printf_comes_before_the_wait_ends(module_daemon):
     "tests",
     [["--kernel-latency"], pytest.param([], marks=[pytest.mark.long, pytest.mark.timeout(3600)])],
 )
+@compiles_much
 def test_clpeak(module_daemon, tests):
     done = run_through(module_daemon, "clpeak", *tests)
     assert "Platform: clcd\n" in done.stdout
