@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from .process import wait_until
+from .process import is_alive, wait_until
 
 ENTERED, OPEN = 0, 4
+INSIDE = 1
 
 
 class Gate:
@@ -24,7 +25,8 @@ class Gate:
             pytest.skip("a gate needs a CPU device")
         label = uuid.uuid4().hex
         self.host, self._flags = self._owner.map(4096, label)
-        maps = Path(f"/proc/{daemon.pool(pool)['pid']}/maps").read_text().splitlines()
+        self._worker = daemon.pool(pool)["pid"]
+        maps = Path(f"/proc/{self._worker}/maps").read_text().splitlines()
         self.address = next(int(line.split("-")[0], 16) for line in maps if label in line)
 
     def __enter__(self):
@@ -32,6 +34,11 @@ class Gate:
 
     def __exit__(self, *_):
         self.open()
+        # The flags' memory may go with the test, and must not go before the kernel has seen them.
+        wait_until(
+            lambda: self._flags[ENTERED] != INSIDE or not is_alive(self._worker),
+            "the gated kernel to end",
+        )
 
     def enter(self, session, buffer, **params):
         """Starts the kernel, which adds 1 to the buffer's first int. Returns its event."""

@@ -37,5 +37,6 @@ kernel void gated(global int *x, ulong address)
     flags[0] = 1;
     while (!flags[1])
         ;
+    flags[0] = 2;
     x[0] = before + 1;
 }

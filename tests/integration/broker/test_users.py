@@ -276,7 +276,7 @@ def test_a_reload_takes_the_device_from_a_user_who_is_no_longer_allowed(start_da
 
 
 @pytest.mark.parametrize(
-    ("descriptors", "code"), [(2048, "quota_exceeded"), (256, "limit_exceeded")]
+    ("descriptors", "code"), [(2048, "quota_exceeded"), (128, "limit_exceeded")]
 )
 def test_one_users_connections_keep_no_other_out(start_daemon, public, descriptors, code):
     daemon = start_daemon("[defaults]\nconnections = 20\n", public)

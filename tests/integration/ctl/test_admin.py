@@ -87,6 +87,9 @@ def test_trace(ctl):
     buffer = client.put([1, 2, 3])
     client.launch("add", buffer, 1)
     client.get(buffer)
+    # The worker tells the broker of a command only after it has answered it.
+    client.settle()
+    ctl.daemon.call("status")
     trace.send_signal(signal.SIGINT)
     assert trace.wait() == 0
     events = json.loads(Path("trace.json").read_text())["traceEvents"]
