@@ -106,11 +106,9 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
     uint64_t rest = command->bytes - transfer->done;
     bool is_direct = transfer->host ? host_is_direct(transfer->host, rest) : !device.needs_pinning;
     bool is_contended = rest >= LANE_BOUNCE_BYTES && lanes_are_contended(command->client->id);
-    /* A processor gains nothing from large pieces, which memcpy() can even move at half the rate.
-     */
-    uint64_t most = !is_direct                      ? LANE_BOUNCE_BYTES
-                    : is_contended || device.is_cpu ? PIECE_CONTENDED
-                                                    : PIECE_ALONE;
+    /* From a page's start into PoCL's storage, memcpy() moves a large piece at half the rate. */
+    bool is_cut = is_contended || (device.is_cpu && transfer->is_write);
+    uint64_t most = !is_direct ? LANE_BOUNCE_BYTES : is_cut ? PIECE_CONTENDED : PIECE_ALONE;
     transfer->piece = rest < most ? rest : most;
     outlook->is_empty = rest == 0;
     outlook->is_transfer = true;
