@@ -11,7 +11,7 @@ import pytest
 from harness import build, is_alive, wait_until
 
 MODES = pytest.mark.parametrize("mode", ["--priority=low", "--isolate", "--exclusive", "--private"])
-PATIENT = "trap 'exit 42' USR1; echo $$ $CLCD_SOCKET; read line"
+PATIENT = "echo $$ $CLCD_SOCKET; read line"
 
 
 def platforms(ctl, clcdctl, *options):
@@ -52,7 +52,9 @@ def test_input_and_exit_status_are_the_programs(ctl, mode):
 
 @MODES
 def test_signals_reach_the_program(ctl, mode):
-    process = ctl.start("exec", mode, "bash", "-c", "set -o posix;" + PATIENT)
+    # Not `read`: a shell that is signalled just before it would put the trap off until it returns.
+    script = "trap 'exit 42' USR1; echo ready; while :; do sleep 0.02; done"
+    process = ctl.start("exec", mode, "sh", "-c", script)
     assert process.stdout.readline()
     process.send_signal(signal.SIGUSR1)
     assert process.wait() == 42

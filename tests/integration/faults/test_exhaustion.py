@@ -33,7 +33,7 @@ def small_disk(tmp_path):
             finally:
                 ballast.unlink()
 
-        yield ["nsenter", "--mount", f"--target={holder.pid}"], tmp_path, full
+        yield ["nsenter", "--mount", "--root", f"--target={holder.pid}"], tmp_path, full
 
 
 @pytest.fixture
