@@ -7,7 +7,7 @@ proto_sources = files(
   'launch.c',
   'message.c',
   'method.c',
-    'name.c',
+  'name.c',
   'record.c',
   'ring.c',
   'shared_memory.c',

@@ -6,6 +6,7 @@
  * the peer's, and copies bytes out before it looks at them. */
 #pragma once
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -77,4 +78,13 @@ static inline void ring_relax(void)
 #elif defined(__aarch64__)
     __asm__ volatile("yield");
 #endif
+}
+
+/* The same for a wait that is short, unless the other thread has lost its core. */
+static inline void ring_back_off(unsigned turn)
+{
+    if (turn < 4096)
+        ring_relax();
+    else
+        sched_yield();
 }

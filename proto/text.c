@@ -28,7 +28,6 @@ static bool is_printable(uint32_t point)
     return !control && !reorders && !surrogate && point <= 0x10ffff;
 }
 
-/* The length of the printable UTF-8 character at `text`, or 0 if there is none. */
 size_t text_printable_length(const char *text, size_t available)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};

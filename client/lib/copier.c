@@ -159,12 +159,8 @@ void copier_copy(void *target, const void *source, size_t size)
     }
     copy_pieces();
     /* The last pieces take microseconds, unless a helper has lost its core. */
-    for (unsigned turn = 0; atomic_load(&crew.unfinished) > 0; turn++) {
-        if (turn < 4096)
-            ring_relax();
-        else
-            sched_yield();
-    }
+    for (unsigned turn = 0; atomic_load(&crew.unfinished) > 0; turn++)
+        ring_back_off(turn);
     pthread_mutex_lock(&crew.mutex);
     crew.is_taken = false;
     pthread_mutex_unlock(&crew.mutex);

@@ -1,7 +1,6 @@
 #include "daemon/worker/device/courier.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 
@@ -135,12 +134,8 @@ uint64_t courier_backlog(void)
 
 static void await_delivery(uint64_t count)
 {
-    for (unsigned turn = 0; shared.delivered < count; turn++) {
-        if (turn < 4096)
-            ring_relax();
-        else
-            sched_yield();
-    }
+    for (unsigned turn = 0; shared.delivered < count; turn++)
+        ring_back_off(turn);
 }
 
 void courier_await(const struct route *route)

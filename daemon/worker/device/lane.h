@@ -94,11 +94,11 @@ static inline bool lane_is_full(const struct lane *lane)
 /* Comes before every enqueue, and gives its event argument. With `wants_event`, or when completion
  * needs it, the command's event is then `last_event` until the next call. */
 cl_event *lane_enqueue(struct lane *lane, bool wants_event);
+/* The same for a launch that goes by the courier. */
+struct parcel *lane_pack(struct lane *lane, cl_kernel kernel, completion_word *refusal);
 /* Many short commands are about to come. A CPU driver's threads would wake for each, and fight the
  * loop for its locks, so the next batch starts only when it is closed. */
 void lane_gate(struct lane *lane);
-/* The same for a launch that goes by the courier. */
-struct parcel *lane_pack(struct lane *lane, cl_kernel kernel, completion_word *refusal);
 /* Adds to the kernels that the status page blames if the worker dies. */
 void lane_blame(struct lane *lane, const char *kernel);
 void lane_clear_blame(struct lane *lane);
