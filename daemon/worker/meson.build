@@ -63,6 +63,7 @@ worker_library = static_library(
     'program/builder.c',
     'program/compiler.c',
     'program/envelope.c',
+    'program/estimate.c',
     'program/executable.c',
     'program/nvidia.c',
     'program/program.c',

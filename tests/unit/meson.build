@@ -1,7 +1,9 @@
 unit_tests = executable(
   'unit-tests',
   files(
+    '../../daemon/worker/program/estimate.c',
     'element_test.c',
+    'estimate_test.c',
     'frame_test.c',
     'launch_test.c',
     'message_test.c',

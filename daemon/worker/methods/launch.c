@@ -189,10 +189,10 @@ static void post(struct command *command, struct lane *lane)
     count_launch(command);
 }
 
-static void land(struct command *command, uint64_t elapsed_ns)
+static void land(struct command *command, const struct observation *seen)
 {
     struct launch *launch = launch_of(command);
-    estimate_learn(&launch->program->estimates[launch->index], launch->geometry.items, elapsed_ns);
+    estimate_learn(&launch->program->estimates[launch->index], launch->geometry.items, seen);
 }
 
 static void deinit(struct command *command, bool failed)

@@ -152,9 +152,9 @@ static enum progress submit(struct command *command, struct lane *lane, void *bo
     return transfer->done + transfer->piece < command->bytes ? PROGRESS_PARTIAL : PROGRESS_WHOLE;
 }
 
-static void land(struct command *command, uint64_t elapsed_ns)
+static void land(struct command *command, const struct observation *seen)
 {
-    (void)elapsed_ns;
+    (void)seen;
     struct transfer *transfer = transfer_of(command);
     if (transfer->is_write)
         note_written(transfer);

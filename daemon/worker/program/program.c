@@ -3,12 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "proto/clock.h"
-
-#define UNKNOWN_KERNEL MILLISECOND
-#define SHORTEST_KERNEL (2 * MICROSECOND)
-#define TRUSTED_GROWTH 8
-
 static void release(struct object *object)
 {
     program_unref(CONTAINER_OF(object, struct program, object));
@@ -58,26 +52,4 @@ bool program_find_kernel(struct program *program, struct span name, size_t *inde
                                  SPAN_FORMAT(kernels[i].name));
     return fail_cl(failure, ERROR_NOT_FOUND, CL_INVALID_KERNEL_NAME,
                    "the program has no kernel \"%.*s\"; it has %s", SPAN_FORMAT(name), names);
-}
-
-bool estimate_predict(const struct estimate *estimate, uint64_t items, uint64_t *nanoseconds)
-{
-    if (estimate->items == 0 || items / TRUSTED_GROWTH > estimate->items) {
-        *nanoseconds =
-            estimate->nanoseconds > UNKNOWN_KERNEL ? estimate->nanoseconds : UNKNOWN_KERNEL;
-        return false;
-    }
-    /* Fewer items need not take less time: they may all have run side by side. */
-    double growth = items > estimate->items ? (double)items / (double)estimate->items : 1;
-    *nanoseconds = (uint64_t)((double)estimate->nanoseconds * growth);
-    return true;
-}
-
-void estimate_learn(struct estimate *estimate, uint64_t items, uint64_t nanoseconds)
-{
-    nanoseconds = nanoseconds > SHORTEST_KERNEL ? nanoseconds : SHORTEST_KERNEL;
-    /* Taking a long kernel for a short one is the worse mistake. */
-    if (nanoseconds < estimate->nanoseconds)
-        nanoseconds += (estimate->nanoseconds - nanoseconds) / 4;
-    *estimate = (struct estimate){items, nanoseconds};
 }

@@ -3,13 +3,8 @@
 #pragma once
 
 #include "daemon/worker/object.h"
+#include "daemon/worker/program/estimate.h"
 #include "daemon/worker/program/executable.h"
-
-struct estimate {
-    /* 0 until the kernel has run. */
-    uint64_t items;
-    uint64_t nanoseconds;
-};
 
 struct program {
     struct object object;
@@ -26,7 +21,3 @@ struct program *program_ref(struct program *program);
 void program_unref(struct program *program);
 bool program_find_kernel(struct program *program, struct span name, size_t *index,
                          struct failure *failure);
-
-/* False if the launches so far say too little about one of `items`. */
-bool estimate_predict(const struct estimate *estimate, uint64_t items, uint64_t *nanoseconds);
-void estimate_learn(struct estimate *estimate, uint64_t items, uint64_t nanoseconds);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/worker/buffer/access.h"
+#include "daemon/worker/program/estimate.h"
 #include "daemon/worker/queue/event.h"
 
 struct command;
@@ -47,8 +48,8 @@ struct command_kind {
                             struct failure *failure);
     /* Instead of `submit`, for what fits a parcel. */
     void (*post)(struct command *command, struct lane *lane);
-    /* Optional: a piece has ended well, after about `elapsed_ns`. */
-    void (*land)(struct command *command, uint64_t elapsed_ns);
+    /* Optional: a piece has ended well. */
+    void (*land)(struct command *command, const struct observation *seen);
 
     /* Or this: it starts once the queue is empty before it, and ends with command_end(). */
     void (*run)(struct command *command);

@@ -100,12 +100,17 @@ static void land(struct queue *queue, struct command *command, struct landing *l
     landing->at += (uint64_t)(share * (double)landing->elapsed_ns);
     if (!command->started_at)
         command->started_at = since;
-    uint64_t elapsed = touch_down(queue, command, since, landing->at);
-    status_add(&queue->client->status->device_ns, elapsed);
+    struct observation seen = {
+        .predicted_ns = command->outlook.estimate_ns,
+        .elapsed_ns = touch_down(queue, command, since, landing->at),
+        .in_flight_ns =
+            landing->at > command->submitted_at ? landing->at - command->submitted_at : 0,
+    };
+    status_add(&queue->client->status->device_ns, seen.elapsed_ns);
     if (landing->failure)
         command_doom(command, landing->failure);
     else if (command->kind->land)
-        command->kind->land(command, elapsed);
+        command->kind->land(command, &seen);
 }
 
 static bool has_ended(const struct command *command, const struct lane *lane)
