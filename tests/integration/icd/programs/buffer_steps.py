@@ -2,6 +2,7 @@
 
 import ctypes
 import struct
+import time
 import zlib
 
 from calls import ALIGNMENT, Calls, Memory
@@ -19,6 +20,16 @@ from opencl import (
     USE_HOST,
     query,
 )
+
+
+def settled_map_count(memory):
+    """PoCL counts an unmap a moment after it has reported the command complete."""
+    for _ in range(1000):
+        (count,) = struct.unpack("I", query("clGetMemObjectInfo", memory.handle, 0x1104))
+        if count <= 1:
+            break
+        time.sleep(0.005)
+    return count
 
 
 class BufferSteps(Calls):
@@ -197,7 +208,7 @@ class BufferSteps(Calls):
         """Reads and writes the (offset, size) rows as the flags allow, and unmaps."""
         self.step_settle()
         if not memory.parent:  # PoCL 3.1 counts a sub-buffer's maps in its parent.
-            print("map count", query("clGetMemObjectInfo", memory.handle, 0x1104))
+            print("map count", settled_map_count(memory))
         if memory.host:
             print("place", pointer - ctypes.addressof(memory.host))
         if flags != MAP_INVALIDATE:
