@@ -64,7 +64,7 @@ void connection_close(struct connection *connection)
     make_due(connection);
 }
 
-static void close_for(struct connection *connection, const struct failure *violation)
+void connection_drop(struct connection *connection, const struct failure *violation)
 {
     if (connection->closing)
         return;
@@ -79,7 +79,7 @@ static void close_because(struct connection *connection, const char *message)
 {
     struct failure failure;
     failure_set(&failure, ERROR_BAD_FRAME, 0, "%s", message);
-    close_for(connection, &failure);
+    connection_drop(connection, &failure);
 }
 
 size_t connection_backlog(const struct connection *connection)
@@ -109,7 +109,7 @@ static void deliver(struct connection *connection)
     while (is_listening(connection)) {
         enum frame_status status = inbox_next(&connection->inbox, &message, &failure);
         if (status == FRAME_BAD)
-            close_for(connection, &failure);
+            connection_drop(connection, &failure);
         if (status != FRAME_WHOLE)
             return;
         connection->board->messages++;

@@ -55,6 +55,8 @@ struct connection *connection_new(struct switchboard *board, int socket,
 void connection_set_limits(struct connection *connection, uint64_t frame, uint64_t unread);
 /* Delivers no more messages, sends what the peer takes at once, and then calls `closed`. */
 void connection_close(struct connection *connection);
+/* The same for a peer that has broken the rules. It is told why, and so is `closed`. */
+void connection_drop(struct connection *connection, const struct failure *violation);
 /* Stops and resumes the delivery of messages. A hang-up is noticed all the same. */
 void connection_pause(struct connection *connection, bool paused);
 int connection_socket(const struct connection *connection);

@@ -76,8 +76,7 @@ void client_check_events(struct client *client)
     struct failure failure;
     failure_set(&failure, ERROR_LIMIT_EXCEEDED, 0,
                 "this client has kept more than %" PRIu64 " failed events; forget each one", limit);
-    connection_refuse(client->connection, (struct call){0}, &failure);
-    connection_close(client->connection);
+    connection_drop(client->connection, &failure);
 }
 
 bool client_add(struct client *client, uint64_t id, struct object *object, struct failure *failure)

@@ -169,6 +169,7 @@ def test_a_client_that_hoards_failed_events_is_dropped(start_daemon):
     assert 32_700 < last < 33_000
     assert client.notice("error")["code"] == "limit_exceeded"
     assert other.get(other.put([1])) == [1]
+    wait_until(lambda: "was dropped: this client has kept" in daemon.log())
 
 
 def test_objects_are_limited_and_failed_events_count(start_daemon):
