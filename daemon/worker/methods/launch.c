@@ -31,6 +31,8 @@ struct launch {
     size_t index;
     uint64_t timeout_ns;
     bool fits_parcel;
+    /* One that the courier hands back is submitted again. */
+    bool is_counted;
     /* Without a global size, the geometry waits for the buffers. */
     bool is_sized;
     struct geometry geometry;
@@ -142,8 +144,11 @@ static cl_int set_argument(cl_kernel kernel, size_t index, const struct argument
                                 : status;
 }
 
-static void count_launch(const struct command *command)
+static void count_launch(struct command *command)
 {
+    if (launch_of(command)->is_counted)
+        return;
+    launch_of(command)->is_counted = true;
     status_add(&pool.status->launches, 1);
     status_add(&command->client->status->launches, 1);
 }

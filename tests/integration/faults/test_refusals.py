@@ -41,9 +41,11 @@ def test_a_refusal_fails_only_what_depends_on_it(daemon):
         queue, buffer = client.make("queue", tolerant=tolerant), client.create(16)
         refusals = daemon.log().count("refused a launch of clcd-courier")
         other = "ok" if tolerant else skipped
+        launches = daemon.pool()["launches"]
         outcomes = run_burst(client, buffer, queue)
         assert outcomes == [refusal, other, skipped, skipped, other, refusal]
         assert client.get(buffer)[0] == (32 if tolerant else 30)
+        assert daemon.pool()["launches"] - launches <= 34, "a launch was counted twice"
         return daemon.log().count("refused a launch of clcd-courier") > refusals
 
     for tolerant in (True, False):
