@@ -50,9 +50,10 @@ def test_a_latecomer_does_not_wait_for_a_flood(daemon):
 
 
 def test_turns_go_by_device_time_and_not_by_count(daemon):
-    order = race(daemon, ("normal", 100, LONG, 1), ("normal", 160, SHORT, 1))
-    # In the time of 160 short kernels run 20 long ones; by count, all 100 would.
-    assert 4 <= before_the_last(order, 1).count(0) <= 70
+    # Both are long enough that a time slice lost on a busy host does not blur their ratio.
+    order = race(daemon, ("normal", 20, 12 * LONG, 1), ("normal", 60, LONG, 1))
+    # In the time of 60 shorter kernels run 5 longer ones; by count, all 20 would.
+    assert 2 <= before_the_last(order, 1).count(0) <= 14
 
 
 def test_more_queues_buy_no_more_turns(daemon):
