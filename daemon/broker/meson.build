@@ -11,11 +11,19 @@ worker_from_bindir = run_command(
   check: true,
 ).stdout().strip()
 
+# Not linked: see allocator.h. A sanitizer has a malloc() of its own.
+jemalloc = dependency('jemalloc', version: '>=5', required: false)
+jemalloc_path = ''
+if jemalloc.found() and get_option('b_sanitize') == 'none'
+  jemalloc_path = jemalloc.get_variable(pkgconfig: 'libdir') / 'libjemalloc.so.2'
+endif
+
 clcd = executable(
   'clcd',
   files(
     'account.c',
     'action.c',
+    'allocator.c',
     'attach.c',
     'broker.c',
     'budget.c',
@@ -61,6 +69,7 @@ clcd = executable(
     'worker.c',
   ),
   c_args: [
+    '-DCLCD_JEMALLOC="@0@"'.format(jemalloc_path),
     '-DCLCD_SYSTEM_CONFIG="@0@"'.format(system_config),
     '-DCLCD_WORKER_FROM_BINDIR="@0@"'.format(worker_from_bindir),
   ],

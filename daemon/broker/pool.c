@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "daemon/broker/allocator.h"
 #include "daemon/broker/stream.h"
 
 struct pool *pool_find(const struct broker *broker, const struct account *account, const char *name,
@@ -214,7 +215,15 @@ bool pool_start(struct pool *pool, struct failure *failure)
         .temporary = pool->temporary,
         .activity_slot = pool->activity_slot,
     };
-    struct worker_plan plan = {&pool->identity, &subject, &start, activity, &hooks, pool};
+    struct worker_plan plan = {
+        .identity = &pool->identity,
+        .subject = &subject,
+        .start = &start,
+        .activity = activity,
+        .gets_jemalloc = allocator_suits(broker),
+        .hooks = &hooks,
+        .owner = pool,
+    };
     pool->worker = worker_new(broker, &plan, failure);
     if (!pool->worker)
         return false;

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemon/broker/allocator.h"
 #include "daemon/broker/environment.h"
 #include "daemon/broker/relay.h"
 #include "proto/descriptor.h"
@@ -136,6 +137,8 @@ static void prepare(const void *context)
     environment_clean();
     if (plan->identity->user.uid != geteuid())
         environment_restrict(plan->start->cache.data);
+    if (plan->gets_jemalloc)
+        allocator_preload();
 }
 
 static bool spawn(struct worker *worker, const struct worker_plan *plan, struct failure *failure)

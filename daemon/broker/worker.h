@@ -16,6 +16,7 @@ struct worker_plan {
     const struct subject *subject;
     const struct wire_start *start;
     int activity;
+    bool gets_jemalloc;
     const struct worker_hooks *hooks;
     void *owner;
 };

@@ -64,6 +64,11 @@ usage.
 *CLCD_SOCKET*
 	The socket, if *--socket* is not given.
 
+*LD_PRELOAD*
+	If it is not set, and all devices are processors that PoCL runs, workers
+	preload jemalloc, which makes short launches faster. Set it to nothing to
+	prevent that.
+
 A worker of the daemon's own user inherits the environment. Other users'
 workers get *PATH*, *LD_LIBRARY_PATH*, sanitizer options and the variables of
 OpenCL drivers and loaders, such as *OCL_ICD_VENDORS*, *CUDA_VISIBLE_DEVICES*
