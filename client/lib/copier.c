@@ -106,7 +106,8 @@ static void copy_pieces(void)
 /* False when the helper should end, and it is then no longer counted. */
 static bool await_work(void)
 {
-    for (uint64_t until = clock_now() + SPIN_TIME; clock_now() < until; ring_relax()) {
+    /* It may have been woken on the core of the caller, who cannot post the next job meanwhile. */
+    for (uint64_t until = clock_now() + SPIN_TIME; clock_now() < until; sched_yield()) {
         if (atomic_load_explicit(&crew.unclaimed, memory_order_relaxed) > 0)
             return true;
     }
