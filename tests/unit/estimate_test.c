@@ -45,3 +45,16 @@ UNIT_TEST(estimate, a_kernel_that_always_waits_is_still_found_to_be_short)
                        &(struct observation){predict(&estimate), MICROSECOND, SECOND});
     cr_expect(predict(&estimate) < 10 * MICROSECOND);
 }
+
+UNIT_TEST(estimate, sizes_that_alternate_do_not_inflate_it)
+{
+    struct estimate estimate = {0};
+    for (int round = 0; round < 40; round++) {
+        uint64_t items = round % 2 ? 8 * ITEMS : ITEMS;
+        struct observation seen = {.elapsed_ns = 5 * MICROSECOND, .in_flight_ns = SECOND};
+        estimate_predict(&estimate, items, &seen.predicted_ns);
+        for (int i = 0; i < 3; i++)
+            estimate_learn(&estimate, items, &seen);
+        cr_expect(estimate.nanoseconds == seen.elapsed_ns);
+    }
+}

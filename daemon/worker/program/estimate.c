@@ -19,18 +19,27 @@ bool estimate_predict(const struct estimate *estimate, uint64_t items, uint64_t 
     return true;
 }
 
-/* A kernel that has waited behind others is believed to have sped up only a little. */
-static uint64_t credible_time(const struct observation *seen)
+static uint64_t least(uint64_t a, uint64_t b)
 {
-    uint64_t least = seen->predicted_ns - seen->predicted_ns / 4;
-    least = least < seen->in_flight_ns ? least : seen->in_flight_ns;
-    least = least > SHORTEST_KERNEL ? least : SHORTEST_KERNEL;
-    return seen->elapsed_ns > least ? seen->elapsed_ns : least;
+    return a < b ? a : b;
+}
+
+/* A kernel that has waited behind others is believed to have sped up only a little. This never
+ * raises an estimate, or predictions for growing sizes would feed on themselves. */
+static uint64_t credible_time(const struct estimate *estimate, uint64_t items,
+                              const struct observation *seen)
+{
+    if (items != estimate->items)
+        return seen->elapsed_ns;
+    uint64_t believed = least(seen->predicted_ns - seen->predicted_ns / 4,
+                              least(estimate->nanoseconds, seen->in_flight_ns));
+    return seen->elapsed_ns > believed ? seen->elapsed_ns : believed;
 }
 
 void estimate_learn(struct estimate *estimate, uint64_t items, const struct observation *seen)
 {
-    uint64_t nanoseconds = credible_time(seen);
+    uint64_t nanoseconds = credible_time(estimate, items, seen);
+    nanoseconds = nanoseconds > SHORTEST_KERNEL ? nanoseconds : SHORTEST_KERNEL;
     if (nanoseconds < estimate->nanoseconds)
         nanoseconds += (estimate->nanoseconds - nanoseconds) / 4;
     *estimate = (struct estimate){items, nanoseconds};
