@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "daemon/broker/device.h"
+#include "daemon/broker/environment.h"
 
 static bool is_pocl_processor(const struct wire_device *device)
 {
@@ -25,7 +26,9 @@ bool allocator_suits(const struct broker *broker)
 
 void allocator_preload(void)
 {
+    if (!environment_offers_only("libpocl"))
+        return;
     setenv("LD_PRELOAD", CLCD_JEMALLOC, true);
     /* Without that thread, an idle worker would keep the memory of buffers that it has freed. */
-    setenv("MALLOC_CONF", "background_thread:true,dirty_decay_ms:1000", false);
+    setenv("MALLOC_CONF", "background_thread:true,dirty_decay_ms:1000", true);
 }

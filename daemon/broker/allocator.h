@@ -8,7 +8,8 @@
 
 #include "daemon/broker/broker.h"
 
-/* Whether jemalloc is installed, and safe with this machine's drivers. */
+/* Whether jemalloc is installed, and all devices are PoCL's processors. */
 bool allocator_suits(const struct broker *broker);
-/* Changes the environment, so only a child calls it. */
+/* For the child, once its environment is final. It does nothing beside another driver, since even
+ * one without a device is loaded. */
 void allocator_preload(void);

@@ -57,11 +57,23 @@ void environment_find_drivers(glob_t *files)
         (void)glob(place, 0, NULL, files);
 }
 
-static bool names_own_driver(const char *path)
+static bool names_driver(const char *path, const char *library)
 {
     char text[PATH_MAX] = "";
     SCOPED_DESCRIPTOR int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    return file >= 0 && read(file, text, sizeof text - 1) > 0 && strstr(text, OWN_DRIVER);
+    return file >= 0 && read(file, text, sizeof text - 1) > 0 && strstr(text, library);
+}
+
+bool environment_offers_only(const char *library)
+{
+    glob_t files;
+    environment_find_drivers(&files);
+    bool is_alone = files.gl_pathc > 0 && !getenv("OCL_ICD_FILENAMES");
+    for (size_t i = 0; is_alone && i < files.gl_pathc; i++)
+        is_alone =
+            names_driver(files.gl_pathv[i], library) || names_driver(files.gl_pathv[i], OWN_DRIVER);
+    globfree(&files);
+    return is_alone;
 }
 
 /* A daemon that was started under `clcdctl exec` inherits a list of just our own driver. */
@@ -71,7 +83,7 @@ static void clean_vendors(const char *place)
     environment_find_drivers(&files);
     bool only_own = files.gl_pathc > 0;
     for (size_t i = 0; only_own && i < files.gl_pathc; i++)
-        only_own = names_own_driver(files.gl_pathv[i]);
+        only_own = names_driver(files.gl_pathv[i], OWN_DRIVER);
     globfree(&files);
     char absolute[PATH_MAX];
     if (only_own || strstr(place, OWN_DRIVER))

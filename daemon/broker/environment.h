@@ -12,3 +12,5 @@ void environment_restrict(const char *home);
 
 /* The .icd files that the loader is offered, to be freed with globfree(). For any process. */
 void environment_find_drivers(glob_t *files);
+/* Whether the loader will load no driver but ours and those with `library` in their name. */
+bool environment_offers_only(const char *library);

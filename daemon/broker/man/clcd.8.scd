@@ -65,9 +65,9 @@ usage.
 	The socket, if *--socket* is not given.
 
 *LD_PRELOAD*
-	If it is not set, and all devices are processors that PoCL runs, workers
-	preload jemalloc, which makes short launches faster. Set it to nothing to
-	prevent that.
+	Where PoCL is the only driver and has only processors, workers preload
+	jemalloc, which makes short launches faster. clcd must have been built with
+	it, and it must be installed. Setting this, even to nothing, prevents that.
 
 A worker of the daemon's own user inherits the environment. Other users'
 workers get *PATH*, *LD_LIBRARY_PATH*, sanitizer options and the variables of
