@@ -147,6 +147,19 @@ class Daemon:
         """That pool's entry in `status`."""
         return next(pool for pool in self.call("status")["pools"] if pool["pool"] == name)
 
+    def await_release(self):
+        """Waits until the daemon has let go of every connection.
+
+        `clients` leaves a client out as soon as it hangs up, but a change of names that it had
+        asked for may still be on its way to the disk.
+        """
+        sockets = Path(f"/proc/{self.pid}/net/unix")
+        # Accepted sockets have the listener's path.
+        wait_until(
+            lambda: sockets.read_bytes().count(f" {self.socket}\n".encode()) == 1,
+            "the daemon to let go of its clients",
+        )
+
     def disconnect(self):
         """Closes every connection that connect() and attach() have made."""
         while self._clients:

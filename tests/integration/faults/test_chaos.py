@@ -12,7 +12,6 @@ import time
 
 import numpy as np
 import pytest
-from harness import wait_until
 from integration.faults.model import Buffer, random_step
 from integration.faults.trouble import client_process, kill_broker, kill_worker
 
@@ -102,16 +101,11 @@ def play_round(daemon, actors, random):
             assert process.exitcode == 0, "a client got an error"
     if victim == "client":
         assert all(actor.progress[DONE] == STEPS for actor in actors[1:])
-    wait_until(lambda: is_quiet(daemon), "the dead client's commands to end")
+    daemon.await_release()
     found = survey(daemon)
     for actor in actors:
         actor.check(found, crashed=victim != "client")
     return [victim, *(state for state, _ in found.values())]
-
-
-def is_quiet(daemon):
-    status = daemon.call("status")
-    return not status["clients"] and not any(pool["running"] for pool in status["pools"])
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import contextlib
 import functools
 
 import pytest
-from harness import Daemon, wait_until
+from harness import Daemon
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +33,7 @@ def service(shared_daemons, completion):
     janitor.close()
     yield daemon
     daemon.disconnect()
-    wait_until(lambda: not daemon.call("clients")["clients"], "the clients to be gone")
+    daemon.await_release()
     assert daemon.pool()["pid"] == worker, daemon.log()[-4000:]
 
 
