@@ -64,11 +64,11 @@ static bool names_driver(const char *path, const char *library)
     return file >= 0 && read(file, text, sizeof text - 1) > 0 && strstr(text, library);
 }
 
-bool environment_offers_only(const char *library)
+static bool vendors_list_only(const char *library)
 {
     glob_t files;
     environment_find_drivers(&files);
-    bool is_alone = files.gl_pathc > 0 && !getenv("OCL_ICD_FILENAMES");
+    bool is_alone = files.gl_pathc > 0;
     for (size_t i = 0; is_alone && i < files.gl_pathc; i++)
         is_alone =
             names_driver(files.gl_pathv[i], library) || names_driver(files.gl_pathv[i], OWN_DRIVER);
@@ -76,17 +76,16 @@ bool environment_offers_only(const char *library)
     return is_alone;
 }
 
+bool environment_offers_only(const char *library)
+{
+    return !getenv("OCL_ICD_FILENAMES") && vendors_list_only(library);
+}
+
 /* A daemon that was started under `clcdctl exec` inherits a list of just our own driver. */
 static void clean_vendors(const char *place)
 {
-    glob_t files;
-    environment_find_drivers(&files);
-    bool only_own = files.gl_pathc > 0;
-    for (size_t i = 0; only_own && i < files.gl_pathc; i++)
-        only_own = names_driver(files.gl_pathv[i], OWN_DRIVER);
-    globfree(&files);
     char absolute[PATH_MAX];
-    if (only_own || strstr(place, OWN_DRIVER))
+    if (vendors_list_only(OWN_DRIVER) || strstr(place, OWN_DRIVER))
         unsetenv("OCL_ICD_VENDORS");
     else if (place[0] != '/' && realpath(place, absolute))
         setenv("OCL_ICD_VENDORS", absolute, true);
