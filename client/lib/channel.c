@@ -124,6 +124,13 @@ static bool handle(struct channel *channel, const struct message *message, struc
     return !channel->hooks->notice || channel->hooks->notice(channel, message, failure);
 }
 
+static void send_held(struct channel *channel)
+{
+    do
+        link_flush(&channel->link);
+    while (channel_is_open(channel) && channel->hooks->advance && channel->hooks->advance(channel));
+}
+
 static void dispatch(struct channel *channel)
 {
     struct message message;
@@ -132,11 +139,15 @@ static void dispatch(struct channel *channel)
         enum frame_status status = inbox_next(&channel->link.inbox, &message, &failure);
         if (status == FRAME_PARTIAL)
             return;
+        uint64_t outings = channel->outings;
         if (status == FRAME_BAD || !handle(channel, &message, &failure)) {
             failure_set(&failure, ERROR_BAD_FRAME, 0, "the peer does not speak clcd's protocol: %s",
                         failure.message);
             channel_end(channel, &failure);
         }
+        /* The next message may bring another long copy, and the device should have work by then. */
+        if (channel->outings != outings)
+            send_held(channel);
     }
 }
 
@@ -187,9 +198,7 @@ bool channel_pump(struct channel *channel)
         return false;
     link_flush(&channel->link);
     bool arrived = take_in(channel);
-    do
-        link_flush(&channel->link);
-    while (channel_is_open(channel) && channel->hooks->advance && channel->hooks->advance(channel));
+    send_held(channel);
     if (!channel_is_open(channel) && !channel->ended && channel->outside == 0)
         complete_end(channel);
     return arrived;

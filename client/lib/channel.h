@@ -48,6 +48,8 @@ struct channel {
     bool dispatching;
     /* Threads that have left the lock in the middle of a pump, to copy or to ask the broker. */
     unsigned outside;
+    /* How often one has left it. */
+    uint64_t outings;
 
     /* For waiter.c. */
     struct list waiters;

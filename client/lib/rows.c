@@ -3,6 +3,9 @@
 #include <stdint.h>
 
 #include "client/lib/copier.h"
+#include "proto/limit.h"
+
+#define BEYOND_CACHE_BYTES (4 * MIB)
 
 bool rows_overlap(const struct rows *a, const struct rows *b)
 {
@@ -28,15 +31,16 @@ void rows_gather(const struct rows *rows, size_t position, char *packed, size_t 
     for (size_t done = 0, run; done < size; done += run) {
         run = size - done;
         const char *source = locate(rows, position + done, &run);
-        copier_copy(packed + done, source, run);
+        copier_copy(packed + done, source, run, COPY_CACHED);
     }
 }
 
 void rows_scatter(const struct rows *rows, size_t position, const char *packed, size_t size)
 {
+    enum copy_way way = rows->size >= BEYOND_CACHE_BYTES ? COPY_UNCACHED : COPY_CACHED;
     for (size_t done = 0, run; done < size; done += run) {
         run = size - done;
         char *target = locate(rows, position + done, &run);
-        copier_copy(target, packed + done, run);
+        copier_copy(target, packed + done, run, way);
     }
 }

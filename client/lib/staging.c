@@ -18,11 +18,18 @@ struct staging {
     uint64_t retry_at;
 };
 
+/* A processor is quickest when a queue's blocks fit its cache. A GPU is the opposite: it writes at
+ * a fraction of its rate to memory that the copying cores still hold. */
+static size_t block_bytes(const clcd_connection *connection)
+{
+    return span_is(connection->device.wire->type, "cpu") ? 2 * MIB : 8 * MIB;
+}
+
 static bool add_block(clcd_connection *connection)
 {
     struct failure saved = *thread_failure();
     connection->staging->count++;
-    clcd_host *block = host_new_shared(connection, "clcd-staging", STAGING_BLOCK_BYTES);
+    clcd_host *block = host_new_shared(connection, "clcd-staging", block_bytes(connection));
     *thread_failure() = saved;
     struct staging *staging = connection->staging;
     if (!staging) {
@@ -53,13 +60,13 @@ bool staging_prepare(clcd_queue *queue, size_t size)
         list_init(&connection->staging->free);
     }
     struct staging *staging = connection->staging;
-    size_t wanted = queue->staging_blocks + (size - 1) / STAGING_BLOCK_BYTES + 1;
+    size_t wanted = queue->staging_blocks + (size - 1) / block_bytes(connection) + 1;
     if (wanted > BLOCKS_PER_QUEUE)
         wanted = BLOCKS_PER_QUEUE;
     wanted += staging->taken - queue->staging_blocks;
     /* Pinning a block costs as much as sending it inline, so a few modest transfers go that way. */
     if (staging->count < wanted && size <= LIMIT_INLINE_BYTES &&
-        (staging->missed_bytes += size) < STAGING_BLOCK_BYTES)
+        (staging->missed_bytes += size) < block_bytes(connection))
         wanted = 0;
     while (staging->count < wanted && staging->count < MOST_BLOCKS &&
            clock_now() >= staging->retry_at && add_block(connection))

@@ -7,8 +7,6 @@
 /* Up to this size a transfer is quicker inline. */
 #define STAGING_FROM_BYTES (64 * KIB)
 
-/* Smaller blocks lose more to waking the other side than they gain from the cache. */
-#define STAGING_BLOCK_BYTES (8 * MIB)
 /* Makes the blocks that a transfer of `size` bytes on `queue` would use, as far as it can, and says
  * whether there are any. Waits for the worker, but sets no failure. */
 bool staging_prepare(clcd_queue *queue, size_t size);

@@ -141,7 +141,8 @@ static bool plan(struct transfer *transfer, struct part *part)
         return true;
     if (transfer->is_staged && left > STAGING_FROM_BYTES) {
         part->block = staging_take(transfer->queue);
-        part->size = smaller(left, STAGING_BLOCK_BYTES);
+        if (part->block)
+            part->size = smaller(left, part->block->size);
         if (part->block || transfer->rows.size > LIMIT_INLINE_BYTES)
             return part->block != NULL;
     }

@@ -103,6 +103,7 @@ void channel_unlock(struct channel *channel)
 void channel_step_out(struct channel *channel)
 {
     channel->outside++;
+    channel->outings++;
     channel->attendants++;
     channel_unlock(channel);
 }

@@ -10,6 +10,9 @@
 #define WINDOW (2 * MILLISECOND)
 /* A command's end is seen only with its batch's. */
 #define BATCH_LENGTH (800 * MICROSECOND)
+/* A client empties or refills its memory while the device moves the next piece, so it must hear of
+ * each end at once. From this length on, a batch of its own costs little. */
+#define AWAITED_TRANSFER (100 * MICROSECOND)
 /* From this many short launches on, a gate saves more than it costs. */
 #define RUN_LENGTH 8
 
@@ -27,6 +30,12 @@ bool outlook_is_heavy(const struct outlook *outlook)
 static bool flies_alone(const struct outlook *outlook)
 {
     return outlook_is_long(outlook) || outlook_is_heavy(outlook) || outlook->deadline_ns > 0;
+}
+
+static bool ends_batch(const struct outlook *outlook)
+{
+    return flies_alone(outlook) ||
+           (outlook->is_transfer && outlook->estimate_ns >= AWAITED_TRANSFER);
 }
 
 static void close_batch(struct queue *queue, struct batch batch)
@@ -329,7 +338,7 @@ bool flight_submit(struct queue *queue, struct command *command, void *bounce, u
     keep_event(command, lane);
     if (progress == PROGRESS_WHOLE)
         enter(queue, command);
-    if (flies_alone(outlook))
+    if (ends_batch(outlook))
         close_batch(queue,
                     (struct batch){outlook->deadline_ns, .is_heavy = outlook_is_heavy(outlook)});
     return true;

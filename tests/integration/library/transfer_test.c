@@ -42,6 +42,27 @@ TRANSPORT_TEST(transfers, ordinary_memory_of_any_size_arrives_and_its_neighbours
     free(received);
 }
 
+TRANSPORT_TEST(transfers, a_large_read_reaches_memory_of_any_alignment)
+{
+    const size_t size = 4 * MIB + 100;
+    const size_t offsets[] = {1, 15, 16, 31, 48, 63, 64};
+    uint8_t *sent = noise(size, 1);
+    uint8_t *received = aligned_alloc(64, 5 * MIB);
+    clcd_buffer *buffer = bytes_buffer(client, size);
+    cr_assert(received);
+    ASSERT_OK(clcd_write(buffer, 0, sent, size));
+    for (size_t i = 0; i < LENGTH(offsets); i++) {
+        uint8_t *start = received + offsets[i];
+        start[-1] = start[size] = 0xa5;
+        ASSERT_OK(clcd_read(buffer, 0, start, size));
+        cr_assert(memcmp(start, sent, size) == 0, "offset %zu", offsets[i]);
+        cr_assert(start[-1] == 0xa5 && start[size] == 0xa5);
+    }
+    clcd_buffer_release(buffer);
+    free(sent);
+    free(received);
+}
+
 TRANSPORT_TEST(transfers, host_memory_is_shared_where_it_can_be_and_outlives_the_connection)
 {
     clcd_host *host;
