@@ -5,6 +5,8 @@
 #include "daemon/worker/buffer/catalog.h"
 #include "daemon/worker/buffer/keeper.h"
 #include "daemon/worker/buffer/saving.h"
+#include "daemon/worker/device/lane.h"
+#include "daemon/worker/device/lull.h"
 #include "daemon/worker/disk/generation.h"
 #include "daemon/worker/disk/journal.h"
 #include "daemon/worker/disk/store.h"
@@ -20,6 +22,7 @@
 #define SLOW_TICK_MS 250
 #define SLOWEST_TICK_MS 5000
 #define CACHE_LIFE (30 * SECOND)
+#define LULL_AFTER (750 * MILLISECOND)
 
 static uv_timer_t timer;
 static uint64_t adopted;
@@ -105,6 +108,8 @@ static void tick(uv_timer_t *handle)
     rooms_retry();
     generations_renew();
     consider_leaving(now);
+    if (now >= active_at + LULL_AFTER && lanes_are_idle() && !tasks_are_running())
+        lull_begin();
     uv_timer_start(handle, tick, is_keeping || is_stopping ? FAST_TICK_MS : quiet_tick_ms(now), 0);
 }
 
@@ -113,6 +118,7 @@ void upkeep_note_activity(uint64_t now)
     if (now < active_at + WORKER_ACTIVE_MS * MILLISECOND || !pool.start)
         return;
     active_at = now;
+    lull_end();
     pool_tell(CONTROL_active, NULL);
     uv_update_time(pool.loop);
     if (uv_timer_get_due_in(&timer) > SLOW_TICK_MS)

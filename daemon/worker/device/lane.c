@@ -326,6 +326,11 @@ bool lanes_poll(uint64_t now)
     return any;
 }
 
+bool lanes_are_idle(void)
+{
+    return list_is_empty(&busy);
+}
+
 bool lanes_are_several(void)
 {
     return busy.next != busy.previous;

@@ -61,6 +61,7 @@ bool lanes_open(bool try_beacon, struct failure *failure);
 bool lanes_use_beacon(void);
 /* Ends the batches that are over. True if there were any. */
 bool lanes_poll(uint64_t now);
+bool lanes_are_idle(void);
 /* Whether more than one is busy. */
 bool lanes_are_several(void);
 /* Whether any lane but this one is busy. */

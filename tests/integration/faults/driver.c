@@ -7,11 +7,14 @@
  *   CLCD_TEST_LAZY=1              but only at their first fill, as by a driver that allocates late
  *   CLCD_TEST_CARDS=BA            PoCL's devices are the GPUs "card A", "card B" and so on, and
  *                                 just these are listed, in this order
+ *   CLCD_TEST_POLLER=1            a thread like NVIDIA's polls, and logs each change of its slack
  *
  * Refusals of a launch or a creation go to the daemon's log, where tests can wait for them. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
+#include <poll.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,6 +131,18 @@ static cl_int describe_card(cl_device_id device, cl_device_info key, size_t room
     return CL_SUCCESS;
 }
 
+static void *poll_on(void *unused)
+{
+    prctl(PR_SET_NAME, "cuda-EvtHandlr");
+    for (int before = -1;; poll(NULL, 0, 100)) {
+        int slack = prctl(PR_GET_TIMERSLACK);
+        if (slack != before)
+            (void)fprintf(stderr, "the poller of %d has a slack of %d\n", getpid(), slack);
+        before = slack;
+    }
+    return unused;
+}
+
 /* Every OpenCL object starts with a pointer to its driver's one table. */
 static void replace_entries(cl_platform_id platform)
 {
@@ -141,6 +156,9 @@ static void replace_entries(cl_platform_id platform)
         table->clCreateBuffer = create_buffer;
         table->clEnqueueFillBuffer = fill_buffer;
     }
+    pthread_t poller;
+    if (getenv("CLCD_TEST_POLLER") && pthread_create(&poller, NULL, poll_on, NULL) != 0)
+        abort();
     listed_cards = getenv("CLCD_TEST_CARDS");
     if (listed_cards) {
         table->clGetDeviceIDs = list_cards;
