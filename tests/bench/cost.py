@@ -26,6 +26,8 @@ def device_memory(stage: Stage, side: Side) -> Figure:
 
 
 def idle_processor(stage: Stage, side: Side) -> Figure:
+    # A daemon that has served other rows is not idle: it still saves and frees their buffers.
+    stage.discard_daemon()
     pids = [load.process.pid for load in stage.clients(side, 4, "launch", {})]
     pids += daemon_pids(stage, side)
     time.sleep(min(1.5, 3 * stage.scale))
