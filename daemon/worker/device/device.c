@@ -7,6 +7,7 @@
 
 /* Measured on an H100 with 32 copy connections. */
 #define NVIDIA_CONTEXT_BYTES (1050 * MIB)
+#define NVIDIA_GROUP_ITEMS 256
 
 struct device device;
 
@@ -52,6 +53,19 @@ bool device_open(struct failure *failure)
     cl_int status;
     device.context = clCreateContext(NULL, 1, &device.id, NULL, NULL, &status);
     return driver_check(status, "create a context", failure);
+}
+
+/* NVIDIA's driver tries one divisor after another, from 256 down, and makes a row of up to that
+ * many items one group. The search takes 0.8 µs for 64 items, and 5 µs for fewer than 32. */
+void device_foresee_group(struct geometry *geometry, uint64_t max_group_size)
+{
+    size_t row = geometry->global[0];
+    if (!device.is_nvidia || geometry->has_local || row > NVIDIA_GROUP_ITEMS ||
+        row > max_group_size)
+        return;
+    geometry->has_local = true;
+    geometry->local[0] = row;
+    geometry->local[1] = geometry->local[2] = 1;
 }
 
 /* Mapping the buffer as well would allocate its size on the device, and gain nothing. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/worker/device/driver.h"
+#include "proto/launch.h"
 
 struct device {
     cl_device_id id;
@@ -25,6 +26,9 @@ extern struct device device;
 void device_init(void);
 /* Slow: for a helper thread. */
 bool device_open(struct failure *failure);
+
+/* Fills in a missing local size where it is known what the driver would choose, and slowly. */
+void device_foresee_group(struct geometry *geometry, uint64_t max_group_size);
 
 /* Memory is pinned for as long as a buffer wraps it. Making and releasing that stall the context.
  */

@@ -120,6 +120,7 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
     }
     if (!launch->is_sized && !size_by_buffers(launch, failure))
         return false;
+    device_foresee_group(&launch->geometry, kernel_of(launch)->max_group_size);
     uint64_t items = launch->geometry.items;
     outlook->is_empty = items == 0;
     outlook->is_launch = true;

@@ -7,16 +7,21 @@ from pathlib import Path
 import pytest
 from harness import build
 
-SEQUENCE = [sys.executable, "-B", Path(__file__).parent / "programs/sequence.py"]
+PROGRAMS = Path(__file__).parent / "programs"
 
 
-def compare(daemon, steps, seeds, environment=None):
-    command = [*SEQUENCE, steps, *seeds]
+def run_both_ways(daemon, program, *arguments, environment=None):
+    command = [sys.executable, "-B", PROGRAMS / program, *arguments]
     reference, *expected = daemon.run(*command).stdout.splitlines()
     environment = {**build.foreign_environment(), **(environment or {})}
     name, *actual = daemon.ctl("exec", "--", *command, environment=environment).stdout.splitlines()
     assert name == "clcd"
     assert reference == "Portable Computing Language" or "CLCD_TEST_VENDORS" in os.environ
+    return expected, actual
+
+
+def compare(daemon, steps, seeds, environment=None):
+    expected, actual = run_both_ways(daemon, "sequence.py", steps, *seeds, environment=environment)
     assert len(expected) > steps * len(seeds)
     for number, (direct, through) in enumerate(zip(expected, actual, strict=True)):
         assert through == direct, "after:\n" + "\n".join(expected[max(0, number - 8) : number])
@@ -28,6 +33,12 @@ def test_sequences_agree(daemon):
 
 def test_sequences_agree_on_the_bare_socket(daemon):
     compare(daemon, 400, [4], {"CLCD_TRANSPORT": "socket"})
+
+
+def test_a_launch_without_a_local_size_gets_the_one_that_the_driver_would_choose(daemon):
+    expected, actual = run_both_ways(daemon, "groups.py")
+    assert "plain [1] [1, 1, 1]" in expected
+    assert actual == expected
 
 
 @pytest.mark.long

@@ -34,3 +34,12 @@ def query(name, *arguments, capacity=256):
     value, size = ctypes.create_string_buffer(256), ctypes.c_size_t()
     error = call(name, *arguments, capacity, value, ctypes.byref(size))
     return error or value.raw[: size.value]
+
+
+def first_device():
+    """Also prints its platform's name."""
+    platform, device = ctypes.c_size_t(), ctypes.c_size_t()
+    assert call("clGetPlatformIDs", 1, ctypes.byref(platform), None) == 0
+    assert call("clGetDeviceIDs", platform, 1, 1, ctypes.byref(device), None) == 0
+    print(query("clGetPlatformInfo", platform, 0x0902)[:-1].decode())
+    return device.value

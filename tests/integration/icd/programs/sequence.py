@@ -16,6 +16,7 @@ from opencl import (
     UINT_8,
     call,
     create,
+    first_device,
     query,
 )
 
@@ -151,14 +152,11 @@ class Sequence(ImageSteps):
 
 
 def main():
-    platform, device = ctypes.c_size_t(), ctypes.c_size_t()
-    assert call("clGetPlatformIDs", 1, ctypes.byref(platform), None) == 0
-    assert call("clGetDeviceIDs", platform, 1, 1, ctypes.byref(device), None) == 0
-    print(query("clGetPlatformInfo", platform, 0x0902)[:-1].decode())
+    device = first_device()
     sequences = []  # Their host memory must outlive their buffers.
     for seed in sys.argv[2:]:
         print("seed", seed)
-        sequences.append(Sequence(device.value, int(seed)))
+        sequences.append(Sequence(device, int(seed)))
         sequences[-1].run(int(sys.argv[1]))
 
 
