@@ -360,9 +360,9 @@ CLCD_API size_t clcd_output_take(clcd_connection *connection, char *text, size_t
  * The commands of one queue run in order; queues run side by side. Most commands have two forms.
  * clcd_X() uses the default queue and returns when the command has ended. clcd_X_async() takes a
  * clcd_command and, unless `event` is NULL, returns an event. It needs no flush. It may wait for
- * room when thousands of commands, or a large transfer, are ahead of it, but never for a user
- * event: what depends on one is held in the library, without limit, and holds up only its own queue
- * and its dependents.
+ * room when thousands of commands, or a large transfer, are ahead of it, or when it is such a
+ * transfer itself. It never waits for a user event: what depends on one is held in the library,
+ * without limit, and holds up only its own queue and its dependents.
  *
  * An asynchronous call returns only the faults that the library can see, and then has enqueued
  * nothing. A later failure goes to the command's event and to the commands that wait for that, and

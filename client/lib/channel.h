@@ -48,7 +48,7 @@ struct channel {
     bool dispatching;
     /* Threads that have left the lock in the middle of a pump, to copy or to ask the broker. */
     unsigned outside;
-    /* How often one has left it. */
+    /* Counts the calls of channel_step_out(). */
     uint64_t outings;
 
     /* For waiter.c. */

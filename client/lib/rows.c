@@ -26,6 +26,8 @@ static char *locate(const struct rows *rows, size_t position, size_t *size)
            row % rows->rows_per_slice * rows->row_pitch + column;
 }
 
+/* What is packed is read again at once. Going past the cache is slower for a CPU device, and for a
+ * GPU it gains on some hosts as much as it loses on others. */
 void rows_gather(const struct rows *rows, size_t position, char *packed, size_t size)
 {
     for (size_t done = 0, run; done < size; done += run) {

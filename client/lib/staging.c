@@ -3,6 +3,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+/* A GPU writes at a fraction of its rate to memory that a core still has in its cache, so a queue's
+ * blocks together must outgrow the copying cores' caches. */
+#define BLOCK_BYTES (8 * MIB)
+/* A queue's parts of this size stay in the cache between a CPU device's copy and the library's. */
+#define CACHED_PART_BYTES (2 * MIB)
 /* A queue that waits behind a long kernel keeps its blocks, so others need their own. */
 #define BLOCKS_PER_QUEUE 4
 #define MOST_BLOCKS (2 * BLOCKS_PER_QUEUE)
@@ -18,18 +23,23 @@ struct staging {
     uint64_t retry_at;
 };
 
-/* A processor is quickest when a queue's blocks fit its cache. A GPU is the opposite: it writes at
- * a fraction of its rate to memory that the copying cores still hold. */
-static size_t block_bytes(const clcd_connection *connection)
+static bool is_on_cpu(const clcd_connection *connection)
 {
-    return span_is(connection->device.wire->type, "cpu") ? 2 * MIB : 8 * MIB;
+    return span_is(connection->device.wire->type, "cpu");
+}
+
+/* Small parts are quicker on a CPU device. But a call that does not block has to wait until its
+ * last part has a block, so it uses them whole. */
+size_t staging_part_bytes(const clcd_connection *connection, bool is_blocking)
+{
+    return is_blocking && is_on_cpu(connection) ? CACHED_PART_BYTES : BLOCK_BYTES;
 }
 
 static bool add_block(clcd_connection *connection)
 {
     struct failure saved = *thread_failure();
     connection->staging->count++;
-    clcd_host *block = host_new_shared(connection, "clcd-staging", block_bytes(connection));
+    clcd_host *block = host_new_shared(connection, "clcd-staging", BLOCK_BYTES);
     *thread_failure() = saved;
     struct staging *staging = connection->staging;
     if (!staging) {
@@ -47,7 +57,7 @@ static bool add_block(clcd_connection *connection)
     return true;
 }
 
-bool staging_prepare(clcd_queue *queue, size_t size)
+bool staging_prepare(clcd_queue *queue, size_t size, size_t part_bytes)
 {
     clcd_connection *connection = queue->object.connection;
     if (size <= STAGING_FROM_BYTES || !connection->info.shared_memory ||
@@ -60,13 +70,13 @@ bool staging_prepare(clcd_queue *queue, size_t size)
         list_init(&connection->staging->free);
     }
     struct staging *staging = connection->staging;
-    size_t wanted = queue->staging_blocks + (size - 1) / block_bytes(connection) + 1;
+    size_t wanted = queue->staging_blocks + (size - 1) / part_bytes + 1;
     if (wanted > BLOCKS_PER_QUEUE)
         wanted = BLOCKS_PER_QUEUE;
     wanted += staging->taken - queue->staging_blocks;
     /* Pinning a block costs as much as sending it inline, so a few modest transfers go that way. */
     if (staging->count < wanted && size <= LIMIT_INLINE_BYTES &&
-        (staging->missed_bytes += size) < block_bytes(connection))
+        (staging->missed_bytes += size) < BLOCK_BYTES)
         wanted = 0;
     while (staging->count < wanted && staging->count < MOST_BLOCKS &&
            clock_now() >= staging->retry_at && add_block(connection))
@@ -80,8 +90,9 @@ clcd_host *staging_take(clcd_queue *queue)
     struct staging *staging = queue->object.connection->staging;
     if (list_is_empty(&staging->free) || queue->staging_blocks == BLOCKS_PER_QUEUE)
         return NULL;
-    /* The one returned last is the likeliest to be in the cache. */
-    struct list *node = staging->free.previous;
+    /* The one returned last is the likeliest to be in the cache, which suits only a CPU. */
+    struct list *node =
+        is_on_cpu(queue->object.connection) ? staging->free.previous : staging->free.next;
     list_remove(node);
     staging->taken++;
     queue->staging_blocks++;

@@ -25,6 +25,7 @@ struct transfer {
     /* The shared memory that holds the rows, if any. */
     clcd_host *host;
     bool is_staged;
+    size_t staged_part_bytes;
     size_t issued;
     /* Threads that use the rows outside the lock. */
     unsigned copiers;
@@ -141,8 +142,7 @@ static bool plan(struct transfer *transfer, struct part *part)
         return true;
     if (transfer->is_staged && left > STAGING_FROM_BYTES) {
         part->block = staging_take(transfer->queue);
-        if (part->block)
-            part->size = smaller(left, part->block->size);
+        part->size = smaller(left, transfer->staged_part_bytes);
         if (part->block || transfer->rows.size > LIMIT_INLINE_BYTES)
             return part->block != NULL;
     }
@@ -333,7 +333,7 @@ static bool prepare(struct order *order, struct transfer *draft)
                             !draft->host && rows->size > LIMIT_INLINE_BYTES))
         return false;
     if (!draft->host)
-        draft->is_staged = staging_prepare(order->queue, rows->size);
+        draft->is_staged = staging_prepare(order->queue, rows->size, draft->staged_part_bytes);
     else if (order_blocks(order) && order->wait_style == WAIT_INTERRUPTIBLE && !await_turn(order))
         return false;
     return channel_is_open(&connection->channel) || refuse_with(&connection->channel.cause);
@@ -350,6 +350,7 @@ struct transfer *transfer_begin(struct order *order, enum method_id method, clcd
         .buffer = buffer,
         .offset = offset,
         .rows = rows,
+        .staged_part_bytes = staging_part_bytes(order->connection, order_blocks(order)),
     };
     if (!prepare(order, &draft) || !order_make_event(order, true))
         return NULL;

@@ -10,8 +10,8 @@
 #define WINDOW (2 * MILLISECOND)
 /* A command's end is seen only with its batch's. */
 #define BATCH_LENGTH (800 * MICROSECOND)
-/* A client empties or refills its memory while the device moves the next piece, so it must hear of
- * each end at once. From this length on, a batch of its own costs little. */
+/* A client that stages a transfer empties or refills one block while the device moves the next, so
+ * it must hear of each end at once. From this length on, ending the batch there costs little. */
 #define AWAITED_TRANSFER (100 * MICROSECOND)
 /* From this many short launches on, a gate saves more than it costs. */
 #define RUN_LENGTH 8

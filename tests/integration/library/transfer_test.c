@@ -118,6 +118,30 @@ TRANSPORT_TEST(transfers, a_write_takes_its_memory_in_its_turn_unless_it_is_a_sn
     free(memory);
 }
 
+Test(transfers, an_asynchronous_transfer_of_32_mib_does_not_wait_for_the_worker)
+{
+    const size_t size = 32 * MIB;
+    struct client client;
+    client_init(&client, 0);
+    uint8_t *sent = noise(size, 1);
+    uint8_t *received = noise(size, 2);
+    clcd_buffer *buffer = bytes_buffer(&client, size);
+    /* Making the blocks does wait. */
+    ASSERT_OK(clcd_write(buffer, 0, received, size));
+    for (int is_read = 0; is_read < 2; is_read++) {
+        pid_t worker = stop_worker();
+        ASSERT_OK(is_read ? clcd_read_async(buffer, 0, received, size, NULL, NULL)
+                          : clcd_write_async(buffer, 0, sent, size, NULL, NULL));
+        kill(worker, SIGCONT);
+        ASSERT_OK(clcd_finish(client.connection, NULL));
+    }
+    cr_assert(memcmp(sent, received, size) == 0);
+    clcd_buffer_release(buffer);
+    client_deinit(&client);
+    free(sent);
+    free(received);
+}
+
 TRANSPORT_TEST(transfers, a_box_moves_between_pitches_and_the_gaps_stay)
 {
     enum {
