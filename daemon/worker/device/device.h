@@ -27,7 +27,7 @@ void device_init(void);
 /* Slow: for a helper thread. */
 bool device_open(struct failure *failure);
 
-/* Fills in a missing local size where it is known what the driver would choose, and slowly. */
+/* Fills in a missing local size where the driver's choice is known, to spare it the search. */
 void device_foresee_group(struct geometry *geometry, uint64_t max_group_size);
 
 /* Memory is pinned for as long as a buffer wraps it. Making and releasing that stall the context.

@@ -1,6 +1,6 @@
-/* The means is the kernel's timer slack. Without a privilege a thread can set only its own, so a
- * signal's handler does it there. The driver leaves signals unblocked in that thread, and so meets
- * them in any program. */
+/* A lull raises the thread's timer slack. Without a privilege a thread can set only its own, so a
+ * signal's handler does it there. The driver leaves signals unblocked in that thread, so it has to
+ * cope with an interrupted wait in any program. */
 #include "daemon/worker/device/lull.h"
 
 #include <errno.h>
@@ -19,11 +19,14 @@
 #define NUDGE SIGURG
 
 static atomic_bool is_lull;
-static pid_t sleeper;
+static _Atomic pid_t sleeper;
 
 static void on_nudge(int number)
 {
     (void)number;
+    /* The same signal from elsewhere can reach any thread. */
+    if (gettid() != sleeper)
+        return;
     int saved = errno;
     /* 0 restores the slack that the thread began with. */
     prctl(PR_SET_TIMERSLACK, is_lull ? (unsigned long)LULL_SLACK : 0UL);

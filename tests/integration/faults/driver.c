@@ -7,7 +7,8 @@
  *   CLCD_TEST_LAZY=1              but only at their first fill, as by a driver that allocates late
  *   CLCD_TEST_CARDS=BA            PoCL's devices are the GPUs "card A", "card B" and so on, and
  *                                 just these are listed, in this order
- *   CLCD_TEST_POLLER=1            a thread like NVIDIA's polls, and logs each change of its slack
+ *   CLCD_TEST_NVIDIA=1            the platform has NVIDIA's name, and a thread like that driver's
+ *                                 polls and logs each change of its timer slack
  *
  * Refusals of a launch or a creation go to the daemon's log, where tests can wait for them. */
 #define CL_TARGET_OPENCL_VERSION 300
@@ -112,6 +113,17 @@ static cl_int list_cards(cl_platform_id platform, cl_device_type type, cl_uint r
     return status;
 }
 
+static cl_int answer(const void *data, size_t length, size_t room, void *value, size_t *size)
+{
+    if (value && room < length)
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, data, length);
+    if (size)
+        *size = length;
+    return CL_SUCCESS;
+}
+
 static cl_int describe_card(cl_device_id device, cl_device_info key, size_t room, void *value,
                             size_t *size)
 {
@@ -121,14 +133,16 @@ static cl_int describe_card(cl_device_id device, cl_device_info key, size_t room
     char name[] = "card A";
     for (size_t i = 0; i < MAX_CARDS && cards[i] != device; i++)
         name[sizeof name - 2]++;
-    size_t length = key == CL_DEVICE_NAME ? sizeof name : sizeof type;
-    if (value && room < length)
-        return CL_INVALID_VALUE;
-    if (value)
-        memcpy(value, key == CL_DEVICE_NAME ? (void *)name : &type, length);
-    if (size)
-        *size = length;
-    return CL_SUCCESS;
+    return key == CL_DEVICE_NAME ? answer(name, sizeof name, room, value, size)
+                                 : answer(&type, sizeof type, room, value, size);
+}
+
+static cl_int describe_platform(cl_platform_id platform, cl_platform_info key, size_t room,
+                                void *value, size_t *size)
+{
+    static const char name[] = "NVIDIA stand-in";
+    return key == CL_PLATFORM_NAME ? answer(name, sizeof name, room, value, size)
+                                   : pocl.clGetPlatformInfo(platform, key, room, value, size);
 }
 
 static void *poll_on(void *unused)
@@ -156,9 +170,12 @@ static void replace_entries(cl_platform_id platform)
         table->clCreateBuffer = create_buffer;
         table->clEnqueueFillBuffer = fill_buffer;
     }
-    pthread_t poller;
-    if (getenv("CLCD_TEST_POLLER") && pthread_create(&poller, NULL, poll_on, NULL) != 0)
-        abort();
+    if (getenv("CLCD_TEST_NVIDIA")) {
+        pthread_t poller;
+        table->clGetPlatformInfo = describe_platform;
+        if (pthread_create(&poller, NULL, poll_on, NULL) != 0)
+            abort();
+    }
     listed_cards = getenv("CLCD_TEST_CARDS");
     if (listed_cards) {
         table->clGetDeviceIDs = list_cards;

@@ -10,6 +10,7 @@ kernel void plain(global uint *sizes) { REPORT; }
 __attribute__((work_group_size_hint(8, 1, 1))) kernel void hinted(global uint *sizes) { REPORT; }
 """
 SHAPES = [[1], [7], [64], [256], [264], [16, 16], [1, 64], [256, 2], [4, 4, 4]]
+SHAPES += [[1, 100_000], [16, 70_000], [2, 2, 70_000]]
 
 
 def main():

@@ -1,0 +1,77 @@
+"""What the worker does for NVIDIA's driver alone, tried on PoCL under that name."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from harness import Gate, wait_until
+
+PROMPT, LATE = 1_000, 2_000_000_000
+REPORT = """kernel void report(global int *sizes) {
+    for (int i = 0; i < 3; i++)
+        sizes[i] = get_local_size(i);
+}"""
+
+
+@pytest.fixture
+def daemon(start_daemon, test_driver):
+    return start_daemon(
+        "[daemon]\ncompletion = callback\n", environment=test_driver | {"CLCD_TEST_NVIDIA": "1"}
+    )
+
+
+def slacks(daemon, pool="default"):
+    pattern = rf"the poller of {daemon.pool(pool)['pid']} has a slack of (\d+)"
+    return [int(slack) for slack in re.findall(pattern, daemon.log())]
+
+
+def await_slack(daemon, slack, pool="default"):
+    wait_until(lambda: slacks(daemon, pool)[-1:] == [slack], f"a slack of {slack} ns")
+
+
+def test_the_poller_oversleeps_in_an_idle_pool_but_not_while_a_kernel_runs(daemon):
+    client = daemon.attach()
+    buffer = client.put([1])
+    await_slack(daemon, LATE)
+    with Gate(daemon) as gate:
+        event = gate.enter(client, buffer)
+        await_slack(daemon, PROMPT)
+        before = slacks(daemon)
+        # This pool falls silent later, so by its lull the first has had the time for one.
+        other = daemon.attach(pool="other")
+        other.put([1])
+        await_slack(daemon, LATE, "other")
+        assert slacks(daemon) == before
+    client.outcome(event)
+    assert client.get(buffer) == [2]
+    await_slack(daemon, LATE)
+
+
+def test_a_stray_signal_does_not_make_the_loop_oversleep(daemon):
+    client = daemon.attach()
+    buffer = client.put([1])
+    await_slack(daemon, LATE)
+    worker = daemon.pool()["pid"]
+    os.kill(worker, signal.SIGURG)
+    assert client.get(buffer) == [1]
+    try:
+        assert int(Path(f"/proc/{worker}/timerslack_ns").read_text()) == PROMPT
+    except PermissionError:
+        pytest.skip("reading another process's timer slack needs CAP_SYS_NICE")
+
+
+def test_a_row_of_up_to_256_items_is_one_group_unless_the_launch_says_otherwise(daemon):
+    client = daemon.attach()
+    program, buffer = client.make("build", source=REPORT), client.create(3)
+
+    def group(items, **more):
+        client.launch("report", buffer, program=program, items=items, **more)
+        return client.get(buffer)
+
+    assert group(None) == [3, 1, 1]
+    assert group([7, 16]) == [7, 1, 1]
+    assert group([256, 4, 2]) == [256, 1, 1]
+    assert group([16, 16], local=[4, 2]) == [4, 2, 1]
+    assert group([1 << 20])[0] <= client.attached["device"]["max_item_sizes"][0]
