@@ -7,21 +7,16 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "client/lib/heirloom.h"
 #include "client/lib/thread.h"
 #include "proto/clock.h"
 #include "proto/limit.h"
 #include "proto/ring.h"
+#include "proto/stream_copy.h"
 
 #define PIECE_BYTES (256 * KIB)
 #define SHARED_FROM_BYTES (4 * PIECE_BYTES)
-#define LINE_BYTES 64
-/* Less is not worth the fence. */
-#define UNCACHED_FROM_BYTES (16 * KIB)
 #define DEFAULT_THREADS 8
 #define MOST_THREADS 64
 #define SPIN_TIME (300 * MICROSECOND)
@@ -32,11 +27,10 @@ static struct crew {
     pthread_cond_t has_work;
     unsigned helpers;
     bool is_taken;
-    /* These four change only while `unfinished` is 0. */
+    /* These three change only while `unfinished` is 0. */
     char *target;
     const char *source;
     size_t size;
-    enum copy_way way;
     _Atomic size_t unclaimed;
     _Atomic size_t unfinished;
 } crew = {.mutex = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
@@ -74,36 +68,12 @@ static unsigned copier_threads(void)
     return thread_count;
 }
 
-#ifdef __SSE2__
-/* Whole lines, each read before any of it is written, are a quarter quicker than single words. */
-static void stream_line(__m128i *target, const __m128i *source)
+static void copy_part(char *target, const char *source, size_t size, size_t whole)
 {
-    __m128i first = _mm_loadu_si128(source);
-    __m128i second = _mm_loadu_si128(source + 1);
-    __m128i third = _mm_loadu_si128(source + 2);
-    __m128i fourth = _mm_loadu_si128(source + 3);
-    _mm_stream_si128(target, first);
-    _mm_stream_si128(target + 1, second);
-    _mm_stream_si128(target + 2, third);
-    _mm_stream_si128(target + 3, fourth);
-}
-#endif
-
-static void copy_part(char *target, const char *source, size_t size, enum copy_way way)
-{
-#ifdef __SSE2__
-    if (way == COPY_UNCACHED && size >= UNCACHED_FROM_BYTES) {
-        size_t at = -(uintptr_t)target % LINE_BYTES;
-        memcpy(target, source, at);
-        for (; size - at >= LINE_BYTES; at += LINE_BYTES)
-            stream_line((void *)(target + at), (const void *)(source + at));
-        _mm_sfence();
-        memcpy(target + at, source + at, size - at);
-        return;
-    }
-#endif
-    (void)way;
-    memcpy(target, source, size);
+    if (whole >= STREAM_COPY_FROM_BYTES)
+        stream_copy(target, source, size);
+    else
+        memcpy(target, source, size);
 }
 
 static void copy_pieces(void)
@@ -113,7 +83,7 @@ static void copy_pieces(void)
             continue;
         size_t start = (left - 1) * PIECE_BYTES;
         size_t size = crew.size - start < PIECE_BYTES ? crew.size - start : PIECE_BYTES;
-        copy_part(crew.target + start, crew.source + start, size, crew.way);
+        copy_part(crew.target + start, crew.source + start, size, crew.size);
         atomic_fetch_sub(&crew.unfinished, 1);
         left = atomic_load(&crew.unclaimed);
     }
@@ -146,7 +116,7 @@ static void *help(void *unused)
     return unused;
 }
 
-static bool post(void *target, const void *source, size_t size, enum copy_way way)
+static bool post(void *target, const void *source, size_t size)
 {
     pthread_mutex_lock(&crew.mutex);
     bool is_free = !crew.is_taken;
@@ -156,7 +126,6 @@ static bool post(void *target, const void *source, size_t size, enum copy_way wa
         crew.target = target;
         crew.source = source;
         crew.size = size;
-        crew.way = way;
         atomic_store(&crew.unfinished, pieces);
         atomic_store(&crew.unclaimed, pieces);
         pthread_cond_broadcast(&crew.has_work);
@@ -169,10 +138,10 @@ static bool post(void *target, const void *source, size_t size, enum copy_way wa
     return is_free;
 }
 
-void copier_copy(void *target, const void *source, size_t size, enum copy_way way)
+void copier_copy(void *target, const void *source, size_t size)
 {
-    if (size < SHARED_FROM_BYTES || copier_threads() == 1 || !post(target, source, size, way)) {
-        copy_part(target, source, size, way);
+    if (size < SHARED_FROM_BYTES || copier_threads() == 1 || !post(target, source, size)) {
+        copy_part(target, source, size, size);
         return;
     }
     copy_pieces();

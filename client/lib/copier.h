@@ -3,10 +3,4 @@
 
 #include <stddef.h>
 
-enum copy_way {
-    COPY_CACHED,
-    /* For a target that would not stay in the cache anyway. It spares reading the target first. */
-    COPY_UNCACHED
-};
-
-void copier_copy(void *target, const void *source, size_t size, enum copy_way way);
+void copier_copy(void *target, const void *source, size_t size);

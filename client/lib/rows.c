@@ -3,9 +3,6 @@
 #include <stdint.h>
 
 #include "client/lib/copier.h"
-#include "proto/limit.h"
-
-#define BEYOND_CACHE_BYTES (4 * MIB)
 
 bool rows_overlap(const struct rows *a, const struct rows *b)
 {
@@ -26,23 +23,20 @@ static char *locate(const struct rows *rows, size_t position, size_t *size)
            row % rows->rows_per_slice * rows->row_pitch + column;
 }
 
-/* What is packed is read again at once. Going past the cache is slower for a CPU device, and for a
- * GPU it gains on some hosts as much as it loses on others. */
 void rows_gather(const struct rows *rows, size_t position, char *packed, size_t size)
 {
     for (size_t done = 0, run; done < size; done += run) {
         run = size - done;
         const char *source = locate(rows, position + done, &run);
-        copier_copy(packed + done, source, run, COPY_CACHED);
+        copier_copy(packed + done, source, run);
     }
 }
 
 void rows_scatter(const struct rows *rows, size_t position, const char *packed, size_t size)
 {
-    enum copy_way way = rows->size >= BEYOND_CACHE_BYTES ? COPY_UNCACHED : COPY_CACHED;
     for (size_t done = 0, run; done < size; done += run) {
         run = size - done;
         char *target = locate(rows, position + done, &run);
-        copier_copy(target, packed + done, run, way);
+        copier_copy(target, packed + done, run);
     }
 }

@@ -3,11 +3,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* A GPU writes at a fraction of its rate to memory that a core still has in its cache, so a queue's
- * blocks together must outgrow the copying cores' caches. */
-#define BLOCK_BYTES (8 * MIB)
-/* A queue's parts of this size stay in the cache between a CPU device's copy and the library's. */
-#define CACHED_PART_BYTES (2 * MIB)
 /* A queue that waits behind a long kernel keeps its blocks, so others need their own. */
 #define BLOCKS_PER_QUEUE 4
 #define MOST_BLOCKS (2 * BLOCKS_PER_QUEUE)
@@ -23,23 +18,11 @@ struct staging {
     uint64_t retry_at;
 };
 
-static bool is_on_cpu(const clcd_connection *connection)
-{
-    return span_is(connection->device.wire->type, "cpu");
-}
-
-/* Small parts are quicker on a CPU device. But a call that does not block has to wait until its
- * last part has a block, so it uses them whole. */
-size_t staging_part_bytes(const clcd_connection *connection, bool is_blocking)
-{
-    return is_blocking && is_on_cpu(connection) ? CACHED_PART_BYTES : BLOCK_BYTES;
-}
-
 static bool add_block(clcd_connection *connection)
 {
     struct failure saved = *thread_failure();
     connection->staging->count++;
-    clcd_host *block = host_new_shared(connection, "clcd-staging", BLOCK_BYTES);
+    clcd_host *block = host_new_shared(connection, "clcd-staging", STAGING_BLOCK_BYTES);
     *thread_failure() = saved;
     struct staging *staging = connection->staging;
     if (!staging) {
@@ -57,7 +40,7 @@ static bool add_block(clcd_connection *connection)
     return true;
 }
 
-bool staging_prepare(clcd_queue *queue, size_t size, size_t part_bytes)
+bool staging_prepare(clcd_queue *queue, size_t size)
 {
     clcd_connection *connection = queue->object.connection;
     if (size <= STAGING_FROM_BYTES || !connection->info.shared_memory ||
@@ -70,13 +53,13 @@ bool staging_prepare(clcd_queue *queue, size_t size, size_t part_bytes)
         list_init(&connection->staging->free);
     }
     struct staging *staging = connection->staging;
-    size_t wanted = queue->staging_blocks + (size - 1) / part_bytes + 1;
+    size_t wanted = queue->staging_blocks + (size - 1) / STAGING_BLOCK_BYTES + 1;
     if (wanted > BLOCKS_PER_QUEUE)
         wanted = BLOCKS_PER_QUEUE;
     wanted += staging->taken - queue->staging_blocks;
     /* Pinning a block costs as much as sending it inline, so a few modest transfers go that way. */
     if (staging->count < wanted && size <= LIMIT_INLINE_BYTES &&
-        (staging->missed_bytes += size) < BLOCK_BYTES)
+        (staging->missed_bytes += size) < STAGING_BLOCK_BYTES)
         wanted = 0;
     while (staging->count < wanted && staging->count < MOST_BLOCKS &&
            clock_now() >= staging->retry_at && add_block(connection))
@@ -90,10 +73,8 @@ clcd_host *staging_take(clcd_queue *queue)
     struct staging *staging = queue->object.connection->staging;
     if (list_is_empty(&staging->free) || queue->staging_blocks == BLOCKS_PER_QUEUE)
         return NULL;
-    /* The one returned last is the likeliest to be in the cache, which suits only a CPU. */
-    struct list *node =
-        is_on_cpu(queue->object.connection) ? staging->free.previous : staging->free.next;
-    list_remove(node);
+    /* The one returned first is the likeliest to have left the cache. */
+    struct list *node = list_pop(&staging->free);
     staging->taken++;
     queue->staging_blocks++;
     return CONTAINER_OF(node, clcd_host, link);

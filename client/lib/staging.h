@@ -7,11 +7,12 @@
 /* Up to this size a transfer is quicker inline. */
 #define STAGING_FROM_BYTES (64 * KIB)
 
-/* The most that one part of a transfer should put in its block. */
-size_t staging_part_bytes(const clcd_connection *connection, bool is_blocking);
+/* A GPU writes at a fraction of its rate to memory that a core still has in its cache, so a queue's
+ * blocks together must outgrow the copying cores' caches. */
+#define STAGING_BLOCK_BYTES (8 * MIB)
 /* Makes the blocks that a transfer of `size` bytes on `queue` would use, as far as it can, and says
  * whether there are any. Waits for the worker, but sets no failure. */
-bool staging_prepare(clcd_queue *queue, size_t size, size_t part_bytes);
+bool staging_prepare(clcd_queue *queue, size_t size);
 /* NULL if no block is free, or if the queue has its share. */
 clcd_host *staging_take(clcd_queue *queue);
 void staging_return(clcd_queue *queue, clcd_host *block);

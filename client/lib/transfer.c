@@ -25,7 +25,6 @@ struct transfer {
     /* The shared memory that holds the rows, if any. */
     clcd_host *host;
     bool is_staged;
-    size_t staged_part_bytes;
     size_t issued;
     /* Threads that use the rows outside the lock. */
     unsigned copiers;
@@ -142,7 +141,7 @@ static bool plan(struct transfer *transfer, struct part *part)
         return true;
     if (transfer->is_staged && left > STAGING_FROM_BYTES) {
         part->block = staging_take(transfer->queue);
-        part->size = smaller(left, transfer->staged_part_bytes);
+        part->size = smaller(left, STAGING_BLOCK_BYTES);
         if (part->block || transfer->rows.size > LIMIT_INLINE_BYTES)
             return part->block != NULL;
     }
@@ -333,7 +332,7 @@ static bool prepare(struct order *order, struct transfer *draft)
                             !draft->host && rows->size > LIMIT_INLINE_BYTES))
         return false;
     if (!draft->host)
-        draft->is_staged = staging_prepare(order->queue, rows->size, draft->staged_part_bytes);
+        draft->is_staged = staging_prepare(order->queue, rows->size);
     else if (order_blocks(order) && order->wait_style == WAIT_INTERRUPTIBLE && !await_turn(order))
         return false;
     return channel_is_open(&connection->channel) || refuse_with(&connection->channel.cause);
@@ -350,7 +349,6 @@ struct transfer *transfer_begin(struct order *order, enum method_id method, clcd
         .buffer = buffer,
         .offset = offset,
         .rows = rows,
-        .staged_part_bytes = staging_part_bytes(order->connection, order_blocks(order)),
     };
     if (!prepare(order, &draft) || !order_make_event(order, true))
         return NULL;

@@ -34,6 +34,7 @@ worker_library = static_library(
     'device/sampler.c',
     'device/spool.c',
     'device/stall.c',
+    'device/transfer_call.c',
     'disk/checkpoint.c',
     'disk/generation.c',
     'disk/journal.c',

@@ -10,6 +10,7 @@ unit_tests = executable(
     'passing_test.c',
     'record_test.c',
     'ring_test.c',
+    'stream_copy_test.c',
     'table_test.c',
     'text_test.c',
   ),

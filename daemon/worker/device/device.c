@@ -50,6 +50,9 @@ bool device_open(struct failure *failure)
 {
     if (!find_device(failure))
         return false;
+    cl_device_exec_capabilities runs = 0;
+    (void)clGetDeviceInfo(device.id, CL_DEVICE_EXECUTION_CAPABILITIES, sizeof runs, &runs, NULL);
+    device.runs_native_kernels = device.is_cpu && runs & CL_EXEC_NATIVE_KERNEL;
     cl_int status;
     device.context = clCreateContext(NULL, 1, &device.id, NULL, NULL, &status);
     return driver_check(status, "create a context", failure);

@@ -9,6 +9,8 @@ struct device {
     cl_context context;
 
     bool is_cpu;
+    /* A CPU that runs functions of the worker as commands. Known once the device is open. */
+    bool runs_native_kernels;
     /* On NVIDIA's driver, releasing, pinning and building wait for every running kernel and block
      * other threads meanwhile, and its cache of builds does not notice a changed header. */
     bool is_nvidia;

@@ -5,6 +5,7 @@
 
 #include "daemon/worker/buffer/backing.h"
 #include "daemon/worker/device/device.h"
+#include "daemon/worker/device/transfer_call.h"
 #include "daemon/worker/memory/host.h"
 #include "daemon/worker/methods/lookup.h"
 #include "daemon/worker/methods/serve.h"
@@ -106,9 +107,7 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
     uint64_t rest = command->bytes - transfer->done;
     bool is_direct = transfer->host ? host_is_direct(transfer->host, rest) : !device.needs_pinning;
     bool is_contended = rest >= LANE_BOUNCE_BYTES && lanes_are_contended(command->client->id);
-    /* From a page's start into PoCL's storage, memcpy() moves a large piece at half the rate. */
-    bool is_cut = is_contended || (device.is_cpu && transfer->is_write);
-    uint64_t most = !is_direct ? LANE_BOUNCE_BYTES : is_cut ? PIECE_CONTENDED : PIECE_ALONE;
+    uint64_t most = !is_direct ? LANE_BOUNCE_BYTES : is_contended ? PIECE_CONTENDED : PIECE_ALONE;
     transfer->piece = rest < most ? rest : most;
     outlook->is_empty = rest == 0;
     outlook->is_transfer = true;
@@ -135,17 +134,17 @@ static enum progress submit(struct command *command, struct lane *lane, void *bo
     struct transfer *transfer = transfer_of(command);
     if (!bounce && !provide_room(transfer, failure))
         return PROGRESS_FAILED;
-    cl_mem memory = command->accesses.items[0].storage->memory;
-    uint64_t offset = handle_of(transfer)->offset + transfer->offset + transfer->done;
-    void *data = bounce ? bounce : host_side(transfer);
+    struct transfer_call call = {
+        .memory = command->accesses.items[0].storage->memory,
+        .offset = handle_of(transfer)->offset + transfer->offset + transfer->done,
+        .host = bounce ? bounce : host_side(transfer),
+        .size = transfer->piece,
+        .is_write = transfer->is_write,
+    };
     transfer->bounce = bounce;
     if (bounce && transfer->is_write)
         memcpy(bounce, host_side(transfer), transfer->piece);
-    cl_event *event = command_enqueue(command, lane);
-    cl_int status = transfer->is_write ? clEnqueueWriteBuffer(lane->queue, memory, CL_FALSE, offset,
-                                                              transfer->piece, data, 0, NULL, event)
-                                       : clEnqueueReadBuffer(lane->queue, memory, CL_FALSE, offset,
-                                                             transfer->piece, data, 0, NULL, event);
+    cl_int status = transfer_call_enqueue(lane->queue, call, command_enqueue(command, lane));
     if (!driver_check(status, transfer->is_write ? "write the buffer" : "read the buffer", failure))
         return PROGRESS_FAILED;
     note_read(transfer);
