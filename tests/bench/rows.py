@@ -214,6 +214,7 @@ ROWS = [
         gpu=LEVEL,
         cpu=LEVEL,
         reference="1,000 buffers",
+        timeout=120,
         untidy=True,
     ),
     Row(
