@@ -134,17 +134,65 @@ static cl_mem memory_of(struct box *box, size_t index, size_t origin[3])
     return access->storage->memory;
 }
 
+/* All of a copy between buffers, or a part of it. The target is the first of each pair. */
+struct rectangle {
+    cl_mem memory[2];
+    struct side sides[2];
+    size_t region[3];
+};
+
+/* NVIDIA's driver refuses some rectangles that lie within their buffers, apparently when the last
+ * row's whole pitch does not. Those are halved until it takes them, or one row is left. Within one
+ * buffer its word stands, since only it has looked for an overlap. */
+static cl_int copy_rectangle(struct command *command, struct lane *lane, struct rectangle part)
+{
+    const struct side *to = &part.sides[0];
+    const struct side *from = &part.sides[1];
+    cl_int status = clEnqueueCopyBufferRect(lane->queue, part.memory[1], part.memory[0],
+                                            from->origin, to->origin, part.region, from->pitch[0],
+                                            from->pitch[1], to->pitch[0], to->pitch[1], 0, NULL,
+                                            command_enqueue(command, lane));
+    if (status != CL_INVALID_VALUE || part.memory[0] == part.memory[1])
+        return status;
+    size_t axis = part.region[2] > 1 ? 2 : 1;
+    size_t length = part.region[axis];
+    if (length == 1)
+        return clEnqueueCopyBuffer(lane->queue, part.memory[1], part.memory[0],
+                                   offset_of(from->origin, from->pitch),
+                                   offset_of(to->origin, to->pitch), part.region[0], 0, NULL,
+                                   command_enqueue(command, lane));
+    part.region[axis] = length / 2;
+    status = copy_rectangle(command, lane, part);
+    part.region[axis] = length - length / 2;
+    for (size_t i = 0; i < 2; i++)
+        part.sides[i].origin[axis] += length / 2;
+    return status == CL_SUCCESS ? copy_rectangle(command, lane, part) : status;
+}
+
+static enum progress submit_rectangle(struct command *command, struct lane *lane,
+                                      struct failure *failure)
+{
+    struct box *box = box_of(command);
+    struct rectangle whole = {.sides = {box->sides[0], box->sides[1]}};
+    memcpy(whole.region, box->region, sizeof whole.region);
+    for (size_t i = 0; i < 2; i++)
+        whole.memory[i] = memory_of(box, i, whole.sides[i].origin);
+    return progress_of(copy_rectangle(command, lane, whole), "copy the region", failure);
+}
+
 static enum progress submit_copy(struct command *command, struct lane *lane, void *bounce,
                                  struct failure *failure)
 {
     (void)bounce;
+    const struct access *accesses = command->accesses.items;
+    if (!accesses[0].handle->image.kind && !accesses[1].handle->image.kind)
+        return submit_rectangle(command, lane, failure);
     struct box *box = box_of(command);
     size_t to[3];
     size_t from[3];
     cl_int status;
     cl_mem target = memory_of(box, 0, to);
     cl_mem source = memory_of(box, 1, from);
-    const struct access *accesses = command->accesses.items;
     bool to_image = is_image(&accesses[0]);
     bool from_image = is_image(&accesses[1]);
     cl_command_queue queue = lane->queue;
@@ -157,13 +205,9 @@ static enum progress submit_copy(struct command *command, struct lane *lane, voi
     else if (to_image)
         status = clEnqueueCopyBufferToImage(queue, source, target, from[0], to, box->region, 0,
                                             NULL, event);
-    else if (accesses[0].handle->image.kind || accesses[1].handle->image.kind)
+    else
         status = clEnqueueCopyBuffer(queue, source, target, from[0], to[0], command->bytes, 0, NULL,
                                      event);
-    else
-        status = clEnqueueCopyBufferRect(
-            queue, source, target, from, to, box->region, box->sides[1].pitch[0],
-            box->sides[1].pitch[1], box->sides[0].pitch[0], box->sides[0].pitch[1], 0, NULL, event);
     return progress_of(status, "copy the region", failure);
 }
 

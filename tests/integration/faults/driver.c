@@ -7,16 +7,19 @@
  *   CLCD_TEST_LAZY=1              but only at their first fill, as by a driver that allocates late
  *   CLCD_TEST_CARDS=BA            PoCL's devices are the GPUs "card A", "card B" and so on, and
  *                                 just these are listed, in this order
- *   CLCD_TEST_NVIDIA=1            the platform has NVIDIA's name, and a thread like that driver's
- *                                 polls and logs each change of its timer slack
+ *   CLCD_TEST_NVIDIA=1            the platform has NVIDIA's name, a rectangle needs room for its
+ *                                 last row's pitch, and a thread like that driver's polls and logs
+ *                                 each change of its timer slack
  *
- * Refusals of a launch or a creation go to the daemon's log, where tests can wait for them. */
+ * Refusals of a launch, a creation or a rectangle go to the daemon's log, where tests can see them.
+ */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,6 +148,27 @@ static cl_int describe_platform(cl_platform_id platform, cl_platform_info key, s
                                    : pocl.clGetPlatformInfo(platform, key, room, value, size);
 }
 
+static bool has_whole_rows(cl_mem buffer, const size_t *origin, const size_t *region, size_t row,
+                           size_t slice)
+{
+    size_t size = 0;
+    pocl.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+    return (origin[2] + region[2] - 1) * slice + (origin[1] + region[1]) * row <= size;
+}
+
+static cl_int copy_rectangle(cl_command_queue queue, cl_mem source, cl_mem target,
+                             const size_t *from, const size_t *to, const size_t *region,
+                             size_t from_row, size_t from_slice, size_t to_row, size_t to_slice,
+                             cl_uint count, const cl_event *after, cl_event *event)
+{
+    if (has_whole_rows(source, from, region, from_row, from_slice) &&
+        has_whole_rows(target, to, region, to_row, to_slice))
+        return pocl.clEnqueueCopyBufferRect(queue, source, target, from, to, region, from_row,
+                                            from_slice, to_row, to_slice, count, after, event);
+    (void)fputs("refused a rectangle\n", stderr);
+    return CL_INVALID_VALUE;
+}
+
 static void *poll_on(void *unused)
 {
     prctl(PR_SET_NAME, "cuda-EvtHandlr");
@@ -173,6 +197,7 @@ static void replace_entries(cl_platform_id platform)
     if (getenv("CLCD_TEST_NVIDIA")) {
         pthread_t poller;
         table->clGetPlatformInfo = describe_platform;
+        table->clEnqueueCopyBufferRect = copy_rectangle;
         if (pthread_create(&poller, NULL, poll_on, NULL) != 0)
             abort();
     }

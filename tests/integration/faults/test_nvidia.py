@@ -5,6 +5,7 @@ import re
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 from harness import Gate, wait_until
 
@@ -44,7 +45,7 @@ def test_the_poller_oversleeps_in_an_idle_pool_but_not_while_a_kernel_runs(daemo
         other.put([1])
         await_slack(daemon, LATE, "other")
         assert slacks(daemon) == before
-    client.outcome(event)
+    assert client.outcome(event) == "ok"
     assert client.get(buffer) == [2]
     await_slack(daemon, LATE)
 
@@ -75,3 +76,24 @@ def test_a_row_of_up_to_256_items_is_one_group_unless_the_launch_says_otherwise(
     assert group([256, 4, 2]) == [256, 1, 1]
     assert group([16, 16], local=[4, 2]) == [4, 2, 1]
     assert group([1 << 20])[0] <= client.attached["device"]["max_item_sizes"][0]
+
+
+@pytest.mark.parametrize("short", ["source", "target"])
+@pytest.mark.parametrize("profile", [False, True])
+def test_a_rectangle_may_end_where_its_buffer_ends(daemon, short, profile):
+    client = daemon.attach()
+    box = np.s_[1:, 2:, 3:5]
+    before = {"source": np.arange(1, 241).reshape(4, 6, 10), "target": np.zeros((4, 6, 10), int)}
+    after = before["target"].copy()
+    after[box] = before["source"][box]
+    # The short buffer lacks what follows the box in its last row.
+    counts = {side: 235 if side == short else 240 for side in before}
+    buffers = {side: client.put(before[side].flat[: counts[side]]) for side in before}
+    places = {f"{side}_origin": [12, 2, 1] for side in before}
+    pitches = {f"{side}_pitch": [40, 240] for side in before}
+    event = client.pipeline(
+        "copy_region", region=[8, 4, 3], profile=profile, **buffers, **places, **pitches
+    )
+    assert client.outcome(event) == "ok"
+    assert client.get(buffers["target"]) == list(after.flat[: counts["target"]])
+    assert "refused a rectangle" in daemon.log()
