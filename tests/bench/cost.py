@@ -77,13 +77,9 @@ def endurance(stage: Stage, side: Side) -> Figure:
     return figure
 
 
-def request_times(stage: Stage, side: Side, idle: Settings) -> Times:
-    return Times.of(stage.run([stage.client(side, "request", idle)], 0.4))
-
-
 def growth(stage: Stage, side: Side, what: str, few: int, many: int) -> Figure:
-    reference = request_times(stage, side, {what: few}).median
-    times = request_times(stage, side, {what: many})
-    figure = times.figure(times.median)
-    figure.reference = reference
-    return figure
+    """The two clients take short turns, since a disk's speed can halve from second to second."""
+    loads = [stage.client(side, "request", {what: n}, stage.new_pool()) for n in (few, many)]
+    stage.run_in_turns(loads, 2)
+    reference, times = (Times.of([load.rounds()]) for load in loads)
+    return Figure(times.median, samples=len(times.values), reference=reference.median)

@@ -1,6 +1,8 @@
 """Where rows run: the device, the daemon, and the clients of each side."""
 
+import math
 import os
+import signal
 import time
 from functools import cached_property
 from typing import Literal
@@ -19,6 +21,7 @@ COMMANDS: dict[Side, list[str]] = {
 }
 SLIVER_ITEMS = 4096
 H100_SHORT_STEPS = 20000
+TURN_SECONDS = 0.05
 
 
 class Stage:
@@ -89,6 +92,19 @@ class Stage:
         time.sleep(seconds * self.scale)
         stop(loads)
         return [load.rounds() for load in loads]
+
+    def run_in_turns(self, loads: list[Load], seconds: float) -> None:
+        """One round of each turn includes the others' turns, so only medians mean anything."""
+        for load in loads:
+            load.process.send_signal(signal.SIGSTOP)
+        start(loads)
+        for load in loads * math.ceil(seconds * self.scale / TURN_SECONDS / len(loads)):
+            load.process.send_signal(signal.SIGCONT)
+            time.sleep(TURN_SECONDS)
+            load.process.send_signal(signal.SIGSTOP)
+        for load in loads:
+            load.process.send_signal(signal.SIGCONT)
+        stop(loads)
 
     def steps(self, items: int, microseconds: float) -> int:
         if items not in self.step_ns:
