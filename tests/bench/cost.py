@@ -80,6 +80,7 @@ def endurance(stage: Stage, side: Side) -> Figure:
 def growth(stage: Stage, side: Side, what: str, few: int, many: int) -> Figure:
     """The two clients take short turns, since a disk's speed can halve from second to second."""
     loads = [stage.client(side, "request", {what: n}, stage.new_pool()) for n in (few, many)]
-    stage.run_in_turns(loads, 2)
-    reference, times = (Times.of([load.rounds()]) for load in loads)
-    return Figure(times.median, samples=len(times.values), reference=reference.median)
+    reference, times = stage.run_in_turns(loads, 2)
+    figure = times.figure(times.median)
+    figure.reference = reference.median
+    return figure

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from bench.daemon import Daemon
+from bench.figure import Times
 from bench.load import Failure, Load, Rounds, start, stop
 
 # Plain OpenCL, libclcd, and the plain OpenCL program under `clcdctl exec`.
@@ -93,18 +94,21 @@ class Stage:
         stop(loads)
         return [load.rounds() for load in loads]
 
-    def run_in_turns(self, loads: list[Load], seconds: float) -> None:
-        """One round of each turn includes the others' turns, so only medians mean anything."""
+    def run_in_turns(self, loads: list[Load], seconds: float) -> list[Times]:
+        """Leaves out one slowest round for each turn, since it includes the others' turns."""
+        turns = math.ceil(seconds * self.scale / TURN_SECONDS / len(loads))
         for load in loads:
             load.process.send_signal(signal.SIGSTOP)
         start(loads)
-        for load in loads * math.ceil(seconds * self.scale / TURN_SECONDS / len(loads)):
+        for load in loads * turns:
             load.process.send_signal(signal.SIGCONT)
             time.sleep(TURN_SECONDS)
             load.process.send_signal(signal.SIGSTOP)
         for load in loads:
             load.process.send_signal(signal.SIGCONT)
         stop(loads)
+        rounds = [Times.of([load.rounds()]).values for load in loads]
+        return [Times(values[:-turns] or values[:1]) for values in rounds]
 
     def steps(self, items: int, microseconds: float) -> int:
         if items not in self.step_ns:
