@@ -6,7 +6,7 @@ from bench import usage
 from bench.figure import Figure, Times, span_ns
 from bench.load import Failure, start, stop
 from bench.speed import BATCH
-from bench.stage import Settings, Side, Stage
+from bench.stage import Side, Stage
 
 ENDURANCE_LAUNCHES = 10_000_000
 

@@ -1,7 +1,7 @@
 #include "proto/stream_copy.h"
 #include "tests/unit/unit.h"
 
-#define LINE 64
+#define LINE ((size_t)64)
 #define LONGEST (3 * LINE)
 
 UNIT_TEST(stream_copy, agrees_with_memcpy_at_every_alignment_and_length)
