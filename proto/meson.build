@@ -11,7 +11,7 @@ proto_sources = files(
   'record.c',
   'ring.c',
   'shared_memory.c',
-    'stream_copy.c',
+  'stream_copy.c',
   'table.c',
   'text.c',
   'wire.c',
