@@ -16,6 +16,9 @@ struct box {
     struct command command;
     size_t region[3];
     struct side sides[2];
+    /* Of a copy between buffers: the rows that are done, and those of the piece in flight. */
+    size_t rows_done;
+    size_t piece_rows;
     _Alignas(16) char color[COLOR_BYTES];
 };
 
@@ -113,7 +116,7 @@ static bool plan(struct command *command, struct outlook *outlook, struct failur
         if (!check_side(box, i, pixel_bytes, failure))
             return false;
     }
-    *outlook = outlook_of_moving(command->bytes);
+    *outlook = outlook_of_moving(command->bytes - box->rows_done * box->region[0]);
     return true;
 }
 
@@ -134,60 +137,66 @@ static cl_mem memory_of(struct box *box, size_t index, size_t origin[3])
     return access->storage->memory;
 }
 
-/* All of a copy between buffers, or a part of it. The target is the first of each pair. */
-struct rectangle {
-    cl_mem memory[2];
-    struct side sides[2];
-    size_t region[3];
-};
-
 /* NVIDIA's driver refuses some rectangles that lie within their buffers, apparently when the last
- * row's whole pitch does not. Those are halved until it takes them, or one row is left. Within one
- * buffer its word stands, since only it has looked for an overlap. */
-static cl_int copy_rectangle(struct command *command, struct lane *lane, struct rectangle part)
+ * row's whole pitch does not. So `part` is halved until it is taken, or one row is left. Within one
+ * buffer the refusal stands, since only the driver has looked for an overlap. */
+static cl_int copy_some_of(struct box *box, struct lane *lane, size_t part[3])
 {
-    const struct side *to = &part.sides[0];
-    const struct side *from = &part.sides[1];
-    cl_int status = clEnqueueCopyBufferRect(lane->queue, part.memory[1], part.memory[0],
-                                            from->origin, to->origin, part.region, from->pitch[0],
-                                            from->pitch[1], to->pitch[0], to->pitch[1], 0, NULL,
-                                            command_enqueue(command, lane));
-    if (status != CL_INVALID_VALUE || part.memory[0] == part.memory[1])
-        return status;
-    size_t axis = part.region[2] > 1 ? 2 : 1;
-    size_t length = part.region[axis];
-    if (length == 1)
-        return clEnqueueCopyBuffer(lane->queue, part.memory[1], part.memory[0],
-                                   offset_of(from->origin, from->pitch),
-                                   offset_of(to->origin, to->pitch), part.region[0], 0, NULL,
-                                   command_enqueue(command, lane));
-    part.region[axis] = length / 2;
-    status = copy_rectangle(command, lane, part);
-    part.region[axis] = length - length / 2;
-    for (size_t i = 0; i < 2; i++)
-        part.sides[i].origin[axis] += length / 2;
-    return status == CL_SUCCESS ? copy_rectangle(command, lane, part) : status;
+    size_t to[3];
+    size_t from[3];
+    cl_mem target = memory_of(box, 0, to);
+    cl_mem source = memory_of(box, 1, from);
+    const size_t *to_pitch = box->sides[0].pitch;
+    const size_t *from_pitch = box->sides[1].pitch;
+    size_t done[3] = {0, box->rows_done % box->region[1], box->rows_done / box->region[1]};
+    for (size_t i = 0; i < 3; i++) {
+        to[i] += done[i];
+        from[i] += done[i];
+    }
+    for (;; part[part[2] > 1 ? 2 : 1] /= 2) {
+        cl_int status = clEnqueueCopyBufferRect(
+            lane->queue, source, target, from, to, part, from_pitch[0], from_pitch[1], to_pitch[0],
+            to_pitch[1], 0, NULL, command_enqueue(&box->command, lane));
+        if (status != CL_INVALID_VALUE || source == target)
+            return status;
+        if (part[1] * part[2] == 1)
+            return clEnqueueCopyBuffer(lane->queue, source, target, offset_of(from, from_pitch),
+                                       offset_of(to, to_pitch), part[0], 0, NULL,
+                                       command_enqueue(&box->command, lane));
+    }
 }
 
-static enum progress submit_rectangle(struct command *command, struct lane *lane,
-                                      struct failure *failure)
+static enum progress submit_rectangle(struct box *box, struct lane *lane, struct failure *failure)
 {
+    size_t height = box->region[1];
+    size_t rows_left = height * box->region[2] - box->rows_done;
+    /* The rest of a slice that has been begun, or else all the slices that are left. */
+    size_t part[3] = {box->region[0], height, rows_left / height};
+    if (rows_left % height != 0) {
+        part[1] = rows_left % height;
+        part[2] = 1;
+    }
+    if (!driver_check(copy_some_of(box, lane, part), "copy the region", failure))
+        return PROGRESS_FAILED;
+    box->piece_rows = part[1] * part[2];
+    return box->piece_rows < rows_left ? PROGRESS_PARTIAL : PROGRESS_WHOLE;
+}
+
+static void land_copy(struct command *command, const struct observation *seen)
+{
+    (void)seen;
     struct box *box = box_of(command);
-    struct rectangle whole = {.sides = {box->sides[0], box->sides[1]}};
-    memcpy(whole.region, box->region, sizeof whole.region);
-    for (size_t i = 0; i < 2; i++)
-        whole.memory[i] = memory_of(box, i, whole.sides[i].origin);
-    return progress_of(copy_rectangle(command, lane, whole), "copy the region", failure);
+    box->rows_done += box->piece_rows;
 }
 
 static enum progress submit_copy(struct command *command, struct lane *lane, void *bounce,
                                  struct failure *failure)
 {
     (void)bounce;
+    struct box *box = box_of(command);
     const struct access *accesses = command->accesses.items;
     if (!accesses[0].handle->image.kind && !accesses[1].handle->image.kind)
-        return submit_rectangle(command, lane, failure);
-    struct box *box = box_of(command);
+        return submit_rectangle(box, lane, failure);
     size_t to[3];
     size_t from[3];
     cl_int status;
@@ -214,7 +223,8 @@ static enum progress submit_copy(struct command *command, struct lane *lane, voi
 struct command *make_copy_region(struct client *client, const struct wire_copy_region *in,
                                  struct failure *failure)
 {
-    static const struct command_kind kind = {.plan = plan, .submit = submit_copy};
+    static const struct command_kind kind = {
+        .plan = plan, .submit = submit_copy, .land = land_copy};
     struct handle *source = lookup_handle(client, in->source, 0, failure);
     struct handle *target =
         source ? lookup_handle(client, in->target, WANT_WRITABLE, failure) : NULL;

@@ -156,16 +156,19 @@ static bool has_whole_rows(cl_mem buffer, const size_t *origin, const size_t *re
     return (origin[2] + region[2] - 1) * slice + (origin[1] + region[1]) * row <= size;
 }
 
+/* Also refuses a target's rows that cross their pitch, which no halving cures. A refusal takes 1
+ * ms, so that a profile shows whether it spans one. */
 static cl_int copy_rectangle(cl_command_queue queue, cl_mem source, cl_mem target,
                              const size_t *from, const size_t *to, const size_t *region,
                              size_t from_row, size_t from_slice, size_t to_row, size_t to_slice,
                              cl_uint count, const cl_event *after, cl_event *event)
 {
     if (has_whole_rows(source, from, region, from_row, from_slice) &&
-        has_whole_rows(target, to, region, to_row, to_slice))
+        has_whole_rows(target, to, region, to_row, to_slice) && to[0] + region[0] <= to_row)
         return pocl.clEnqueueCopyBufferRect(queue, source, target, from, to, region, from_row,
                                             from_slice, to_row, to_slice, count, after, event);
     (void)fputs("refused a rectangle\n", stderr);
+    usleep(1000);
     return CL_INVALID_VALUE;
 }
 

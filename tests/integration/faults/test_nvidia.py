@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from harness import Gate, wait_until
 
-PROMPT, LATE = 1_000, 2_000_000_000
+# In nanoseconds: the poller's timer slacks, and what the stand-in takes to refuse a rectangle.
+PROMPT, LATE, REFUSAL = 1_000, 2_000_000_000, 1_000_000
 REPORT = """kernel void report(global int *sizes) {
     for (int i = 0; i < 3; i++)
         sizes[i] = get_local_size(i);
@@ -97,3 +98,40 @@ def test_a_rectangle_may_end_where_its_buffer_ends(daemon, short, profile):
     assert client.outcome(event) == "ok"
     assert client.get(buffers["target"]) == list(after.flat[: counts["target"]])
     assert "refused a rectangle" in daemon.log()
+    if profile:
+        times = client.notice("profile", event=event)
+        assert times["end"] - times["start"] >= REFUSAL
+
+
+def test_a_rectangle_that_is_refused_at_every_size_is_copied_row_by_row(daemon):
+    client = daemon.attach()
+    source, target = client.put(range(1, 31)), client.put([0] * 61)
+    client.call(
+        "copy_region",
+        source=source,
+        target=target,
+        region=[8, 5, 3],
+        target_origin=[12, 0, 0],
+        target_pitch=[16, 0],
+    )
+    rows = [[0, 0, first, first + 1] for first in range(1, 31, 2)]
+    assert client.get(target) == [0, *np.ravel(rows)]
+
+
+def test_others_are_served_between_the_rows_and_the_copy_ends_with_its_client(daemon):
+    client, other = daemon.attach(), daemon.attach()
+    # These take the stand-in hours.
+    rows = 1_000_000
+    client.pipeline(
+        "copy_region",
+        source=client.create(2 * rows),
+        target=client.create(4 * rows + 1),
+        region=[8, rows, 1],
+        target_origin=[12, 0, 0],
+        target_pitch=[16, 0],
+    )
+    wait_until(lambda: "refused a rectangle" in daemon.log(), "the copy to begin")
+    assert other.get(other.put([7])) == [7]
+    seen = len(slacks(daemon))
+    client.close()
+    wait_until(lambda: LATE in slacks(daemon)[seen:], "the pool to fall idle")
