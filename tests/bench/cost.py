@@ -1,4 +1,4 @@
-"""Measurements of what clcd takes from the machine, and of how that grows."""
+"""Measurements of what clcd takes from the machine."""
 
 import time
 
@@ -9,10 +9,6 @@ from bench.speed import BATCH
 from bench.stage import Side, Stage
 
 ENDURANCE_LAUNCHES = 10_000_000
-
-
-def daemon_pids(stage: Stage, side: Side) -> list[int]:
-    return [] if side == "plain" else stage.daemon.pids()
 
 
 def device_memory(stage: Stage, side: Side) -> Figure:
@@ -29,7 +25,7 @@ def idle_processor(stage: Stage, side: Side) -> Figure:
     # A daemon that has served other rows is not idle: it still saves and frees their buffers.
     stage.discard_daemon()
     pids = [load.process.pid for load in stage.clients(side, 4, "launch", {})]
-    pids += daemon_pids(stage, side)
+    pids += stage.daemon_pids(side)
     time.sleep(min(1.5, 3 * stage.scale))
     began, before = time.monotonic_ns(), usage.processor_ns(pids)
     others_before = usage.other_threads_ns(pids)
@@ -44,7 +40,7 @@ def idle_processor(stage: Stage, side: Side) -> Figure:
 
 def waiting_processor(stage: Stage, side: Side) -> Figure:
     loads = stage.clients(side, 8, "launch", stage.sliver_kernel(200_000))
-    pids = daemon_pids(stage, side)
+    pids = stage.daemon_pids(side)
     before = usage.processor_ns(pids)
     start(loads)
     time.sleep(stage.scale)
@@ -74,13 +70,4 @@ def endurance(stage: Stage, side: Side) -> Figure:
     settled = sizes[len(sizes) // 10 :]
     figure = Times.of([load.rounds()], BATCH).figure(max(settled) - settled[0])
     figure.notes = {"launches": figure.samples * BATCH, "resident_mib": sizes[-1]}
-    return figure
-
-
-def growth(stage: Stage, side: Side, what: str, few: int, many: int) -> Figure:
-    """The two clients take short turns, since a disk's speed can halve from second to second."""
-    loads = [stage.client(side, "request", {what: n}, stage.new_pool()) for n in (few, many)]
-    reference, times = stage.run_in_turns(loads, 2)
-    figure = times.figure(times.median)
-    figure.reference = reference.median
     return figure

@@ -60,10 +60,14 @@ def rounds_per_second(clients: list[Rounds]) -> float:
     return sum(len(client.samples) for client in clients) * 1e9 / span_ns(clients)
 
 
+def outcome(trial: Figure) -> float:
+    return trial.value / (trial.reference or 1)
+
+
 def middle(trials: list[Figure]) -> Figure:
-    """The trial with the median figure, and how far the others lay from it."""
-    trials = sorted(trials, key=lambda trial: trial.value)
+    """The median trial, and how far the others lay from it. With a reference, the ratio counts."""
+    trials = sorted(trials, key=outcome)
     chosen = trials[len(trials) // 2]
     if len(trials) > 1:
-        chosen.notes |= {"lowest_trial": trials[0].value, "highest_trial": trials[-1].value}
+        chosen.notes |= {"lowest_trial": outcome(trials[0]), "highest_trial": outcome(trials[-1])}
     return chosen

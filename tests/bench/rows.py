@@ -7,6 +7,7 @@ from typing import Literal
 
 from bench import cost, recovery, speed
 from bench.figure import Figure
+from bench.growth import growth
 from bench.stage import Side, Stage
 
 
@@ -200,21 +201,47 @@ ROWS = [
         "many-clients",
         "Create, launch and remove beside 250 idle clients",
         "µs",
-        partial(cost.growth, what="connections", few=25, many=250),
+        partial(growth, workload="request", what="connections", few=25, many=250),
         gpu=LEVEL,
         cpu=LEVEL,
         sides=("clcd",),
         reference="25 clients",
+        untidy=True,
+    ),
+    Row(
+        "many-clients-open",
+        "Open by name, launch and release beside 250 idle clients",
+        "µs",
+        partial(growth, workload="reopen", what="connections", few=25, many=250),
+        gpu=LEVEL,
+        cpu=LEVEL,
+        sides=("clcd",),
+        reference="25 clients",
+        trials=5,
+        untidy=True,
     ),
     Row(
         "many-buffers",
         "Create, launch and remove beside 10,000 buffers",
         "µs",
-        partial(cost.growth, what="buffers", few=1000, many=10_000),
+        partial(growth, workload="request", what="buffers", few=1000, many=10_000),
         gpu=LEVEL,
         cpu=LEVEL,
         reference="1,000 buffers",
         timeout=120,
+        untidy=True,
+    ),
+    Row(
+        "many-buffers-open",
+        "Open by name, launch and release beside 10,000 buffers",
+        "µs",
+        partial(growth, workload="reopen", what="buffers", few=1000, many=10_000),
+        gpu=LEVEL,
+        cpu=LEVEL,
+        sides=("clcd",),
+        reference="1,000 buffers",
+        timeout=120,
+        trials=5,
         untidy=True,
     ),
     Row(

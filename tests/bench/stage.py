@@ -1,14 +1,11 @@
 """Where rows run: the device, the daemon, and the clients of each side."""
 
-import math
 import os
-import signal
 import time
 from functools import cached_property
 from typing import Literal
 
 from bench.daemon import Daemon
-from bench.figure import Times
 from bench.load import Failure, Load, Rounds, start, stop
 
 # Plain OpenCL, libclcd, and the plain OpenCL program under `clcdctl exec`.
@@ -22,7 +19,6 @@ COMMANDS: dict[Side, list[str]] = {
 }
 SLIVER_ITEMS = 4096
 H100_SHORT_STEPS = 20000
-TURN_SECONDS = 0.05
 
 
 class Stage:
@@ -31,6 +27,7 @@ class Stage:
         self.scale = scale
         self.loads: list[Load] = []
         self.running: Daemon | None = None
+        self.earlier: list[Daemon] = []
         self.step_ns: dict[int, float] = {}
         self.pools = 0
 
@@ -48,10 +45,19 @@ class Stage:
             self.running.await_ready()
         return self.running
 
-    def discard_daemon(self) -> None:
+    def daemon_pids(self, side: Side) -> list[int]:
+        return [] if side == "plain" else self.daemon.pids()
+
+    def set_daemon_aside(self) -> None:
+        """It keeps its clients, and later ones get a new daemon."""
         if self.running:
-            self.running.discard()
+            self.earlier.append(self.running)
             self.running = None
+
+    def discard_daemon(self) -> None:
+        self.set_daemon_aside()
+        while self.earlier:
+            self.earlier.pop().discard()
 
     def clear(self) -> None:
         while self.loads:
@@ -93,22 +99,6 @@ class Stage:
         time.sleep(seconds * self.scale)
         stop(loads)
         return [load.rounds() for load in loads]
-
-    def run_in_turns(self, loads: list[Load], seconds: float) -> list[Times]:
-        """Leaves out one slowest round for each turn, since it includes the others' turns."""
-        turns = math.ceil(seconds * self.scale / TURN_SECONDS / len(loads))
-        for load in loads:
-            load.process.send_signal(signal.SIGSTOP)
-        start(loads)
-        for load in loads * turns:
-            load.process.send_signal(signal.SIGCONT)
-            time.sleep(TURN_SECONDS)
-            load.process.send_signal(signal.SIGSTOP)
-        for load in loads:
-            load.process.send_signal(signal.SIGCONT)
-        stop(loads)
-        rounds = [Times.of([load.rounds()]).values for load in loads]
-        return [Times(values[:-turns] or values[:1]) for values in rounds]
 
     def steps(self, items: int, microseconds: float) -> int:
         if items not in self.step_ns:

@@ -22,6 +22,8 @@ void device_open(const struct settings *settings);
 /* A buffer of floats, named where buffers have names. Its contents are undefined. */
 struct buffer *buffer_new(size_t size);
 void buffer_free(struct buffer *buffer);
+/* Opens by its name and releases one of the buffers made so far, each in its turn. */
+void buffer_reopen(void);
 /* These return when the work is complete. */
 void buffer_write(struct buffer *buffer, const void *data, size_t size);
 void buffer_read(struct buffer *buffer, void *data, size_t size);

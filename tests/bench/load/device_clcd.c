@@ -15,7 +15,12 @@ struct kernel {
     clcd_kernel *handle;
 };
 
+struct name {
+    char text[64];
+};
+
 static clcd_connection *connection;
+static uint64_t buffers_made;
 static uint64_t deadline_ms;
 
 static void check(clcd_status status)
@@ -34,13 +39,19 @@ void device_open(const struct settings *settings)
     printf("platform clcd\ndevice %s\n", clcd_connection_about(connection)->device->name);
 }
 
+static struct name name_of(uint64_t number)
+{
+    struct name name;
+    snprintf(name.text, sizeof name.text, "load-%d-%" PRIu64, (int)getpid(), number);
+    return name;
+}
+
 struct buffer *buffer_new(size_t size)
 {
-    static uint64_t made;
-    char name[64];
-    snprintf(name, sizeof name, "load-%d-%" PRIu64, (int)getpid(), made++);
+    struct name name = name_of(buffers_made++);
     struct buffer *buffer = memory_new(sizeof *buffer);
-    check(clcd_buffer_create(connection, name, CLCD_FLOAT, size / sizeof(float), &buffer->handle));
+    check(clcd_buffer_create(connection, name.text, CLCD_FLOAT, size / sizeof(float),
+                             &buffer->handle));
     return buffer;
 }
 
@@ -49,6 +60,15 @@ void buffer_free(struct buffer *buffer)
     check(clcd_buffer_remove(buffer->handle));
     clcd_buffer_release(buffer->handle);
     free(buffer);
+}
+
+void buffer_reopen(void)
+{
+    static uint64_t turn;
+    clcd_buffer *handle = NULL;
+    struct name name = name_of(turn++ % buffers_made);
+    check(clcd_buffer_open(connection, name.text, CLCD_ACCESS_READ_WRITE, 0, &handle));
+    clcd_buffer_release(handle);
 }
 
 void buffer_write(struct buffer *buffer, const void *data, size_t size)

@@ -117,6 +117,11 @@ void buffer_free(struct buffer *buffer)
     free(buffer);
 }
 
+void buffer_reopen(void)
+{
+    errx(2, "plain OpenCL's buffers have no names");
+}
+
 void buffer_write(struct buffer *buffer, const void *data, size_t size)
 {
     check(clEnqueueWriteBuffer(queue, buffer->memory, CL_TRUE, 0, size, data, 0, NULL, NULL),

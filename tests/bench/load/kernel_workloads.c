@@ -65,6 +65,14 @@ static void request_round(const struct settings *settings)
     buffer_free(buffer);
 }
 
+/* The same without the disk, whose wait would hide a small cost. */
+static void reopen_round(const struct settings *settings)
+{
+    (void)settings;
+    buffer_reopen();
+    work_run(&work, 1);
+}
+
 /* A step of an autotuner. The random constant keeps every cache from knowing the source. */
 static void variant_round(const struct settings *settings)
 {
@@ -95,6 +103,7 @@ const struct workload kernel_workloads[] = {
     {"launch", launch_prepare, launch_round, launch_verify},
     {"calibrate", calibrate_prepare, NULL, NULL},
     {"request", launch_prepare, request_round, launch_verify},
+    {"reopen", launch_prepare, reopen_round, launch_verify},
     {"variant", NULL, variant_round, NULL},
     {"wild", wild_prepare, launch_round, NULL},
     {"overrun", overrun_prepare, launch_round, NULL},
