@@ -4,7 +4,6 @@ criterion = dependency('criterion')
 # has reported. tests/harness/build.py gives the programs that pytest starts the same settings.
 test_environment = environment({
   'CLCD_BUILD_DIR': meson.project_build_root(),
-  'POCL_CACHE_DIR': meson.project_build_root() / 'pocl-cache',
   'ASAN_OPTIONS': 'abort_on_error=1:handle_segv=0:allocator_may_return_null=1:intercept_tls_get_addr=0',
   'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',

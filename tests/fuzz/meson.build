@@ -9,6 +9,9 @@ subdir('files')
 # scripts/fuzz sets up a build with libFuzzer. In any other, a target replays its seeds as a test.
 with_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 fuzz_programs = []
+# Other tests get this default from tests/support, which lets several builds share one cache.
+seed_environment = test_environment
+seed_environment.set('POCL_CACHE_DIR', meson.project_build_root() / 'pocl-cache')
 foreach name, target : fuzz_targets
   program = executable(
     'fuzz-' + name,
@@ -22,6 +25,6 @@ foreach name, target : fuzz_targets
   )
   fuzz_programs += program
   seeds = meson.current_source_dir() / 'corpus' / name
-  test('seeds-' + name, program, args: seeds, env: test_environment, suite: 'fuzz', timeout: 120)
+  test('seeds-' + name, program, args: seeds, env: seed_environment, suite: 'fuzz', timeout: 120)
 endforeach
 alias_target('fuzzers', fuzz_programs)
