@@ -82,6 +82,44 @@ def transfer_rows(workload: str, direction: str) -> list[Row]:
     ]
 
 
+def growth_rows(
+    name: str,
+    crowd: str,
+    *,
+    setting: str,
+    few: int,
+    many: int,
+    sides: tuple[Side, ...] = Row.sides,
+    timeout: float = Row.timeout,
+) -> list[Row]:
+    """A request that waits for the disk, and one that does not."""
+    measure = partial(growth, what=setting, few=few, many=many)
+    row = partial(
+        Row,
+        unit="µs",
+        gpu=LEVEL,
+        cpu=LEVEL,
+        reference=f"{few:,} {name}",
+        timeout=timeout,
+        untidy=True,
+    )
+    return [
+        row(
+            f"many-{name}",
+            f"Create, launch and remove beside {many:,} {crowd}",
+            measure=partial(measure, workload="request"),
+            sides=sides,
+        ),
+        row(
+            f"many-{name}-open",
+            f"Open by name, launch and release beside {many:,} {crowd}",
+            measure=partial(measure, workload="reopen"),
+            sides=("clcd",),
+            trials=5,
+        ),
+    ]
+
+
 ROWS = [
     Row(
         "share-8",
@@ -197,53 +235,10 @@ ROWS = [
         cpu=at_most(10),
         sides=("clcd",),
     ),
-    Row(
-        "many-clients",
-        "Create, launch and remove beside 250 idle clients",
-        "µs",
-        partial(growth, workload="request", what="connections", few=25, many=250),
-        gpu=LEVEL,
-        cpu=LEVEL,
-        sides=("clcd",),
-        reference="25 clients",
-        untidy=True,
+    *growth_rows(
+        "clients", "idle clients", setting="connections", few=25, many=250, sides=("clcd",)
     ),
-    Row(
-        "many-clients-open",
-        "Open by name, launch and release beside 250 idle clients",
-        "µs",
-        partial(growth, workload="reopen", what="connections", few=25, many=250),
-        gpu=LEVEL,
-        cpu=LEVEL,
-        sides=("clcd",),
-        reference="25 clients",
-        trials=5,
-        untidy=True,
-    ),
-    Row(
-        "many-buffers",
-        "Create, launch and remove beside 10,000 buffers",
-        "µs",
-        partial(growth, workload="request", what="buffers", few=1000, many=10_000),
-        gpu=LEVEL,
-        cpu=LEVEL,
-        reference="1,000 buffers",
-        timeout=120,
-        untidy=True,
-    ),
-    Row(
-        "many-buffers-open",
-        "Open by name, launch and release beside 10,000 buffers",
-        "µs",
-        partial(growth, workload="reopen", what="buffers", few=1000, many=10_000),
-        gpu=LEVEL,
-        cpu=LEVEL,
-        sides=("clcd",),
-        reference="1,000 buffers",
-        timeout=120,
-        trials=5,
-        untidy=True,
-    ),
+    *growth_rows("buffers", "buffers", setting="buffers", few=1000, many=10_000, timeout=120),
     Row(
         "device-memory",
         "Device memory of 8 idle clients",
